@@ -17,7 +17,7 @@ Content = bytes | mmap.mmap
 
 _STEP = struct.Struct("<QQQ")
 _PROBE = 24
-_CHUNK = 1 << 22
+_STRIDE, _CHUNK = 256, 1 << 20
 
 
 def digest(chunks: Iterable[Content]) -> bytes:
@@ -52,19 +52,20 @@ def restored(new: Content, difference: bytes) -> Iterator[bytes]:
 
 
 def _common_length(one: Content, at: int, other: Content, other_at: int) -> int:
-    limit = min(len(one) - at, len(other) - other_at)
-    length, size = 0, 256
-    while length < limit:
-        size = min(size, limit - length)
-        mine, theirs = one[at + length : at + length + size], other[other_at + length : other_at + length + size]
+    """Strides on until a stride differs, and then halves that one."""
+    start, shift, size, overshot = at, other_at - at, _STRIDE, False
+    end = min(len(one), len(other) - shift)
+    while at < end:
+        stop = at + size if at + size < end else end
+        mine, theirs = one[at:stop], other[at + shift : stop + shift]
         if mine == theirs:
-            length += size
-            size = min(size * 8, _CHUNK)
-        elif size > 256:
-            size = max(size // 8, 256)
+            at = stop
+        elif stop - at > _STRIDE:
+            end, overshot = stop, True
         else:
-            return length + size - ((int.from_bytes(mine) ^ int.from_bytes(theirs)).bit_length() + 7) // 8
-    return length
+            return stop - start - ((int.from_bytes(mine) ^ int.from_bytes(theirs)).bit_length() + 7) // 8
+        size = max((end - at) // 2, _STRIDE) if overshot else min(size * 16, _CHUNK)
+    return at - start
 
 
 def _next_match(old: Content, start: int, new: Content, near: int) -> tuple[int, int]:

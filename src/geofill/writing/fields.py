@@ -81,7 +81,10 @@ def number(text: str) -> float:
         if "/" in text:
             above, below = text.split("/")
             return float(above) / float(below)
-        value = sum(float(part) / 60**place for place, part in enumerate(text.rstrip("NSEW").split(",")[:3]))
+        whole, *parts = text.rstrip("NSEW").split(",")[:3]
+        value = float(whole)
+        for place, part in enumerate(parts, 1):
+            value += float(part) / 60**place
     except (ValueError, ZeroDivisionError):
         return math.nan
     return -value if text.endswith(("S", "W")) else value

@@ -4,6 +4,7 @@ Maker notes hold offsets that nobody outside the maker can be sure of finding, s
 """
 
 import struct
+from collections.abc import Container
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -26,10 +27,22 @@ _Entry = tuple[int, int, int, int]
 _Span = tuple[int, int]
 
 
+class _Layout(NamedTuple):
+    size: struct.Struct
+    offset: struct.Struct
+    entry: struct.Struct
+
+
+_LAYOUTS = {order: _Layout(*(struct.Struct(order + codes) for codes in ("H", "I", "HHII"))) for order in "<>"}
+
+
 class _Directory(NamedTuple):
     start: int
     entries: list[_Entry]
     following: int
+
+    def pointers(self, wanted: int) -> list[int]:
+        return [entry[3] for entry in self.entries if entry[0] == wanted]
 
 
 class _Content(NamedTuple):
@@ -47,7 +60,8 @@ class Block:
         if data[:4] not in (b"II*\0", b"MM\0*") or len(data) < 8:
             raise Refusal("its Exif block is damaged")
         self.data, self.order = data, "<" if data[:2] == b"II" else ">"
-        self.main = self._directory(struct.unpack_from(f"{self.order}I", data, 4)[0])
+        self._count, self._offset, self._entry = _LAYOUTS[self.order]
+        self.main = self._directory(self._offset.unpack_from(data, 4)[0])
         self.exif, self.gps = self._child(_EXIF), self._child(_GPS)
         self.fields = {
             names[entry[0]]: decode(names[entry[0]], entry[1], self.value(entry), self.order)
@@ -58,12 +72,12 @@ class Block:
 
     @property
     def maker_note_start(self) -> int | None:
-        return next((at for tag, _, _, at in self.exif.entries if tag == MAKER_NOTE), None)
+        return next(iter(self.exif.pointers(MAKER_NOTE)), None)
 
     def value(self, entry: _Entry) -> bytes:
         _, kind, count, at = entry
         size = SIZES.get(kind, 0) * count
-        return self.data[at : at + size] if size > 4 else struct.pack(f"{self.order}I", at)[:size]
+        return self.data[at : at + size] if size > 4 else self._offset.pack(at)[:size]
 
     def edited(self, changes: Changes) -> "Block":
         """The block with `changes`, read back and checked."""
@@ -82,11 +96,11 @@ class Block:
             entries = sorted([entry for entry in entries if entry[0] not in new] + pointers, key=itemgetter(0))
             start, tags = self._append(out, _Content(entries, {}), following), [entry[0] for entry in entries]
             slots.append(4)
-            struct.pack_into(f"{self.order}I", out, 4, start)
+            self._offset.pack_into(out, 4, start)
         for pointer, content in new.items():
             if content.entries:
                 slots.append(start + 10 + 12 * tags.index(pointer))
-                struct.pack_into(f"{self.order}I", out, slots[-1], self._append(out, content, 0))
+                self._offset.pack_into(out, slots[-1], self._append(out, content, 0))
 
         result = Block(bytes(out))
         self._check(result, changes, [(at, at + 4) for at in slots if at < kept], kept)
@@ -99,33 +113,38 @@ class Block:
         unmoved = bytearray(result.data[:kept])
         for start, end in pointers:
             unmoved[start:end] = self.data[start:end]
-        if not self.data.startswith(unmoved) or result._others() != self._others():
+        if not self.data.startswith(unmoved) or not self._has_the_other_tags_of(result):
             raise Refusal("editing its Exif block would change other tags")
         extents = self._extents()
         for start, end in (*pointers, (kept, len(result.data))):
-            if [first for first, last in extents if first < end and start < last]:
+            if [first for first, last in extents if start < last and first < end]:
                 raise Refusal("a tag in its Exif block points at the bytes that would change")
 
-    def _others(self) -> list[object]:
-        exif_names, gps_names = _NAMES[_EXIF], _NAMES[_GPS]
-        return [
-            {entry for entry in self.main.entries if entry[0] not in _NAMES},
-            self.main.following,
-            {entry for entry in self.exif.entries if entry[0] not in exif_names},
-            {(*entry[:3], self.value(entry)) for entry in self.gps.entries if entry[0] not in gps_names},
-        ]
+    def _has_the_other_tags_of(self, other: "Block") -> bool:
+        def differ_only_in(tags: Container[int], one: _Directory, two: _Directory) -> bool:
+            return one == two or all(entry[0] in tags for entry in set(one.entries).symmetric_difference(two.entries))
+
+        return (
+            self.main.following == other.main.following
+            and differ_only_in(_NAMES, self.main, other.main)
+            and differ_only_in(_NAMES[_EXIF], self.exif, other.exif)
+            and self._other_gps_values() == other._other_gps_values()
+        )
+
+    def _other_gps_values(self) -> set[object]:
+        return {(*entry[:3], self.value(entry)) for entry in self.gps.entries if entry[0] not in _NAMES[_GPS]}
 
     def _extents(self) -> list[_Span]:
         """The bytes that tags outside the GPS directory point to."""
         directories, extents = [self.main, self.exif], []
-        for start in (self.main.following, *(at for tag, _, _, at in self.exif.entries if tag == _INTEROPERABILITY)):
+        for start in (self.main.following, *self.exif.pointers(_INTEROPERABILITY)):
             try:
                 directories.append(self._directory(start) if start else _ABSENT)
             except Refusal:
                 extents.append((start, start + 2))
         for _, entries, _ in directories:
             for tag, kind, count, at in entries:
-                if (size := SIZES.get(kind, 0) * count) > 4:
+                if kind in SIZES and (size := SIZES[kind] * count) > 4:
                     extents.append((at, at + size))
                 elif kind == LONG and tag in _PICTURE_LENGTHS:
                     extents += [(at, at + entry[3]) for entry in entries if entry[:2] == (_PICTURE_LENGTHS[tag], LONG)]
@@ -155,26 +174,27 @@ class Block:
         out += bytes(len(out) % 2)
         start, tail = len(out), b""
         end = start + 6 + 12 * len(content.entries)
-        out += struct.pack(f"{self.order}H", len(content.entries))
+        out += self._count.pack(len(content.entries))
+        values, pack = content.values, self._entry.pack
         for tag, kind, count, slot in content.entries:
-            value = content.values.get(tag)
-            if value and len(value) <= 4:
-                out += struct.pack(f"{self.order}HHI4s", tag, kind, count, value)
-                continue
-            if value:
-                slot = end + len(tail)
-                tail += value + bytes(len(value) % 2)
-            out += struct.pack(f"{self.order}HHII", tag, kind, count, slot)
-        out += struct.pack(f"{self.order}I", following) + tail
+            if value := values.get(tag):
+                if len(value) <= 4:
+                    (slot,) = self._offset.unpack(value.ljust(4, b"\0"))
+                else:
+                    slot = end + len(tail)
+                    tail += value + bytes(len(value) % 2)
+            out += pack(tag, kind, count, slot)
+        out += self._offset.pack(following) + tail
         return start
 
     def _directory(self, start: int) -> _Directory:
-        count = int.from_bytes(self.data[start : start + 2], "little" if self.order == "<" else "big")
+        data = self.data
+        count = self._count.unpack_from(data, start)[0] if start + 2 <= len(data) else 0
         end = start + 2 + 12 * count
-        if start < 8 or end > len(self.data) or count > _MOST_ENTRIES:
+        if start < 8 or end > len(data) or count > _MOST_ENTRIES:
             raise Refusal("a directory in its Exif block is damaged")
-        entries = list(struct.iter_unpack(f"{self.order}HHII", self.data[start + 2 : end]))
-        return _Directory(start, entries, struct.unpack(f"{self.order}I", self.data[end : end + 4].ljust(4, b"\0"))[0])
+        entries = list(self._entry.iter_unpack(data[start + 2 : end]))
+        return _Directory(start, entries, *self._offset.unpack(data[end : end + 4].ljust(4, b"\0")))
 
     def _child(self, pointer: int) -> _Directory:
         found = [entry for entry in self.main.entries if entry[0] == pointer]

@@ -3,6 +3,7 @@
 import math
 import struct
 from fractions import Fraction
+from functools import lru_cache
 
 from geofill.writing.fields import Refusal, number
 
@@ -31,6 +32,7 @@ _ANGLES = ("GPS:GPSLatitude", "GPS:GPSLongitude")
 _ASCII = b"ASCII\0\0\0"
 
 
+@lru_cache(maxsize=256)  # most values are the same in every file, and each is read before and after an edit
 def decode(name: str, kind: int, value: bytes, order: str) -> str:
     """`kind` is the type that the file states, which need not be the standard's."""
     if kind in (RATIONAL, SIGNED_RATIONAL):
@@ -47,6 +49,7 @@ def decode(name: str, kind: int, value: bytes, order: str) -> str:
     return value.removeprefix(_ASCII).partition(b"\0")[0].decode("latin-1").strip()
 
 
+@lru_cache(maxsize=256)
 def encode(name: str, text: str, order: str) -> bytes:
     kind = TAGS[name][1]
     try:

@@ -11,6 +11,7 @@ SIGNATURE = b"\xff\xd8\xff"
 
 _APP0, _APP1, _APP2, _APP11, _START_OF_SCAN = 0xE0, 0xE1, 0xE2, 0xEB, 0xDA
 _EXIF, _XMP, _MPF = b"Exif\0", b"http://ns.adobe.com/xap/1.0/\0", b"MPF\0"
+_HEAD = struct.Struct(">BBH")
 _LONGEST_SEGMENT = 0xFFFF - 2
 _PICTURE_INDEX = 0xB002
 _END_OF_IMAGE = re.compile(rb"\xff\xd9")
@@ -104,9 +105,11 @@ class Jpeg:
 
 def _split(data: bytes) -> tuple[list[_Segment], int]:
     """The segments before the picture data, and where that starts."""
-    segments, at = list[_Segment](), 2
-    while data[at : at + 1] == b"\xff" and at + 4 <= len(data):
-        marker, length = data[at + 1], data[at + 2] << 8 | data[at + 3]
+    segments, at, last = list[_Segment](), 2, len(data) - _HEAD.size
+    while at <= last:
+        lead, marker, length = _HEAD.unpack_from(data, at)
+        if lead != 0xFF:
+            break
         if marker == _START_OF_SCAN:
             return segments, at
         if marker == 0xFF:  # fill

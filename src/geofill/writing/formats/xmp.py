@@ -38,32 +38,46 @@ _MARKUP = re.compile(
 )
 _ATTRIBUTE = re.compile(rb"""\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _OUR_DECLARATION = re.compile(rb"""(?<!\s)\s+xmlns:([^\s=]+)\s*=\s*["']%b["']""" % re.escape(mark.NAMESPACE.encode()))
-_PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True)
+_PARSER = etree.XMLParser(
+    resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+)
+_GRAPH, _DESCRIPTION, _ABOUT = f"{RDF}RDF", f"{RDF}Description", f"{RDF}about"
+_TRAILERS = (b'<?xpacket end="w"?>', b"<?xpacket end='w'?>")
+_PADDING = b"\0 \t\r\n"
 
 _Splice = tuple[int, int, bytes]
 
 
 class Packet:
     def __init__(self, data: bytes) -> None:
-        self.data = data if data.strip(b"\0 \t\r\n") else BLANK
+        self.data = data if data.strip(_PADDING) else BLANK
         if b"<!ENTITY" in data:
             raise Refusal("its XMP declares entities")
         try:
-            self._root = etree.fromstring(self.data.strip(b"\0 \t\r\n"), _PARSER)
+            self._root = etree.fromstring(_unpadded(self.data), _PARSER)
         except etree.XMLSyntaxError as error:
             raise Refusal(f"its XMP is not well-formed XML: {error.msg}") from None
-        self._graph = next(self._root.iter(f"{RDF}RDF"), None)
-        self._descriptions = [] if self._graph is None else list(self._graph.iterchildren(f"{RDF}Description"))
+        self._graph = next(self._root.iter(_GRAPH), None)
+        self._descriptions = [] if self._graph is None else [each for each in self._graph if each.tag == _DESCRIPTION]
         self._start_tags: dict[etree._Element, re.Match[bytes]] = {}
         self.fields: dict[str, str] = {}
-        self.others: list[object] = []
-        """Everything that is not in `fields`, in a form that can be compared."""
+        self._other_names: list[object] = []
         for description in self._descriptions:
             self._read(description)
 
     @property
     def is_empty(self) -> bool:
-        return not self.fields and not self.others
+        return not self.fields and not self._other_names
+
+    @property
+    def others(self) -> list[object]:
+        """Everything that is not in `fields`, in a form that can be compared."""
+        found: list[object] = []
+        for description in self._descriptions:
+            found += (item for item in description.items() if item[0] not in _NAMES and item[0] != _ABOUT)
+            children = (child for child in description if child.tag not in _NAMES)
+            found += ([(part.tag, part.text, part.items()) for part in child.iter()] for child in children)
+        return found
 
     def edited(self, changes: Changes) -> "Packet":
         if self._graph is None:
@@ -79,21 +93,23 @@ class Packet:
             data = _without_unused_declaration(data)
         result = Packet(data)
         expected = {name: value for name, value in {**self.fields, **changes}.items() if value is not None}
-        if result.fields != expected or result.others != self.others:
+        # Where nothing was cut out, every other value is the same bytes as before, and only its name could differ.
+        kept = result._other_names == self._other_names and (not replaced or result.others == self.others)
+        if result.fields != expected or not kept:
             raise Refusal("its XMP did not read back as intended")
         return result
 
     def _read(self, description: etree._Element) -> None:
-        for key, value in description.items():
+        for key in description.attrib.keys():  # noqa: SIM118 - lxml's `items` is quadratic
             if key in _NAMES:
-                self.fields[_NAMES[key]] = value.strip()
-            elif key != f"{RDF}about":
-                self.others.append((key, value))
+                self.fields[_NAMES[key]] = description.get(key, "").strip()
+            elif key != _ABOUT:
+                self._other_names.append(key)
         for child in description:
-            if child.tag in _NAMES:
-                self.fields[_NAMES[child.tag]] = "".join(child.itertext()).strip()
+            if (tag := child.tag) in _NAMES:
+                self.fields[_NAMES[tag]] = ("".join(child.itertext()) if len(child) else child.text or "").strip()
             else:
-                self.others.append([(part.tag, part.text, part.items()) for part in child.iter()])
+                self._other_names.append(tag)
 
     def _start_tag(self, element: etree._Element) -> re.Match[bytes]:
         """Reads on only as far as it must: most edits need just the first description."""
@@ -159,6 +175,12 @@ def _blank() -> Packet:
     packet = Packet(BLANK)
     packet.edited({})  # finds its start tag now, as threads may share it later
     return packet
+
+
+def _unpadded(data: bytes) -> bytes:
+    """Half of a camera's packet is spaces before the trailer, which the parser would take one by one."""
+    data = data.strip(_PADDING)
+    return data[: -len(_TRAILERS[0])].rstrip() if data.endswith(_TRAILERS) else data
 
 
 def _without_unused_declaration(data: bytes) -> bytes:
