@@ -14,7 +14,15 @@ from geofill.placing.crowd import Crowd
 from geofill.placing.movement import network
 from geofill.placing.movement.captions import Sketches
 from geofill.placing.movement.habits import habits_of
-from geofill.placing.movement.options import KINDS, LONG_AWAY_S, Options, Surroundings, away_seconds, options_for
+from geofill.placing.movement.options import (
+    KINDS,
+    LONG_AWAY_S,
+    Options,
+    Surroundings,
+    away_seconds,
+    kinds_in_use,
+    options_for,
+)
 from geofill.placing.movement.pace import wander_m
 from geofill.placing.movement.rhythm import rhythm_of
 from geofill.placing.movement.routes import Routes
@@ -99,7 +107,8 @@ def _proposals(timed: Timed, sketches: Sketches, crowd: Crowd | None) -> Iterato
         }
     )
     for block, options in blocks_of_options(timed, sketches, crowd):
-        *_, output = network.layers(network.shipped_weights(), options.features, options.context)
+        used = kinds_in_use(options.present)
+        output = network.output_for(used, network.shipped_weights(), options.features, options.context)
         chances, spreads = network.chances_and_spreads(output, options.present, options.scale_m)
         _allow_for_an_outing(chances, spreads, timed.gaps[block])
         spreads = np.hypot(spreads, accuracy[block, None] / 2).clip(_LEAST_SPREAD_M, _LEAP_SPREAD_M)

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from geofill.arrays import Floats, Mask, Matrix
+from geofill.arrays import Floats, Mask, Matrix, Rows
 
 Weights = dict[str, Matrix]
 
@@ -27,6 +27,14 @@ def layers(weights: Weights, features: Matrix, context: Matrix) -> tuple[Matrix,
     second += weights["hidden_bias"]
     np.maximum(second, 0, out=second)
     return first, second, _times(second, weights["out"]) + weights["out_bias"]
+
+
+def output_for(kinds: Rows, weights: Weights, features: Matrix, context: Matrix) -> Matrix:
+    """The output of `layers` for these options, and 0 for the rest."""
+    *_, some = layers(weights | {"kinds": weights["kinds"][kinds]}, features[:, kinds], context)
+    output = np.zeros((*features.shape[:2], some.shape[2]), some.dtype)
+    output[:, kinds] = some
+    return output
 
 
 def chances_and_spreads(output: Matrix, present: Mask, scale_m: Floats) -> tuple[Floats, Floats]:

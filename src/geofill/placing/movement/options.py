@@ -62,6 +62,11 @@ def away_seconds(gaps: Gaps, doubt_s: Floats) -> tuple[Floats, Floats]:
     return np.where(has_before, since, np.inf), np.where(has_after, until, np.inf)
 
 
+def kinds_in_use(present: Mask) -> Rows:
+    """Only these need features and a weighing. Between the points of a logger there are two."""
+    return np.flatnonzero(present.any(axis=0))
+
+
 def options_for(rows: Rows, gaps: Gaps, doubt_s: Floats, rhythm: Floats, around: Surroundings) -> Options:
     trails, anchor_rows = gaps.on, gaps.on.rows
     (before, has_before), (after, has_after) = gaps.neighbour(-1), gaps.neighbour(1)
@@ -80,24 +85,27 @@ def options_for(rows: Rows, gaps: Gaps, doubt_s: Floats, rhythm: Floats, around:
     routed, route_present, route_fit = (np.stack(part, axis=1) for part in zip(*routes, strict=True))
     lines, line_present = np.hstack([lines, routed]), np.hstack([line_present, route_present])
     line_present[logged, :2] = True
-    spots, spot_anchors, spot_visits = _busy_spots(around.crowd, trails.points[gaps.nearest()], lines[:, 0], scale_m)
+    crowd = None if logged.all() else around.crowd
+    spots, spot_anchors, spot_visits = _busy_spots(crowd, trails.points[gaps.nearest()], lines[:, 0], scale_m)
     points = np.hstack([trails.points[at], lines, spots])
     present = np.hstack([at_present, line_present, spot_visits > 0])
     present[logged] &= np.isin(KINDS, ("between", "paced"))
     anchors = np.hstack([anchor_rows[at], np.full(line_present.shape, -1), spot_anchors])
 
     features = np.zeros((*present.shape, 13), np.float32)
-    features[..., :3] = log_metres(np.sqrt(squared_metres(points, points[:, [0, 1, len(_AT_ANCHORS)]])))
-    stood = near_exists[:, None, :] / (1 + squared_metres(points, trails.points[nearby]) / FINEST_M**2) ** 2
-    features[..., 3] = np.log1p(stood.sum(axis=2))
-    features[..., 4] = np.log1p(4 * (stood * alike[:, None, :] ** 2).sum(axis=2))
-    features[..., 5] = 2 * likeness(around.sketches, rows, anchors)
+    kinds = kinds_in_use(present)
+    used = points[:, kinds]
+    features[:, kinds, :3] = log_metres(np.sqrt(squared_metres(used, points[:, [0, 1, len(_AT_ANCHORS)]])))
+    stood = near_exists[:, None, :] / (1 + squared_metres(used, trails.points[nearby]) / FINEST_M**2) ** 2
+    features[:, kinds, 3] = np.log1p(stood.sum(axis=2))
+    features[:, kinds, 4] = np.log1p(4 * (stood * alike[:, None, :] ** 2).sum(axis=2))
+    features[:, kinds, 5] = 2 * likeness(around.sketches, rows, anchors[:, kinds])
     features[..., 6] = features[..., 5] - 2 * alike.max(axis=1, keepdims=True)
     features[:, : at.shape[1], 7] = log_seconds(trails.seconds[at] - gaps.seconds[:, None])
     features[:, -_SPOTS:, 8] = np.log1p(spot_visits) / 2
     if around.crowd:
         features[present, 9] = np.log1p(around.crowd.spots(0).visits_near(points[present], FINEST_M))
-    features[..., 10] = np.log1p((present[:, None, :] / (1 + squared_metres(points, points) / 50**2)).sum(axis=2))
+    features[:, kinds, 10] = np.log1p((present[:, None, kinds] / (1 + squared_metres(used, used) / 50**2)).sum(axis=2))
     features[:, np.equal(KINDS, "route"), 11:] = route_fit
 
     context = [

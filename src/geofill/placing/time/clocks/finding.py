@@ -1,5 +1,7 @@
 """Decides which devices need their clock found, and against which anchors."""
 
+from functools import lru_cache
+
 import numpy as np
 import polars as pl
 
@@ -36,20 +38,26 @@ def find_clocks(line: Line, lanes: dict[int, Stops], pictures: Pictures) -> pl.D
     probes = probes_of(bursts)
     found = {"error_s": np.zeros(len(probes)), "doubt": np.full(len(probes), np.nan), "jump_s": np.zeros(len(probes))}
     flags = {"sure": np.zeros(len(probes), bool), "proven": np.zeros(len(probes), bool)}
-    users = probes["user"].to_numpy()
+    users, owners, ranks, given = (probes[name].to_numpy() for name in ("user", "device", "rank", "given"))
+    every, is_anchor = Probes.of(probes), probes.select(IS_ANCHOR).to_series().to_numpy()
+
+    @lru_cache(maxsize=1)  # cameras without fixes follow each other, and have the same anchors
+    def reference_of(anchors: bytes) -> Reference:
+        at = np.frombuffer(anchors, np.intp)
+        corrected = probes[at].with_columns(pl.col("seconds") - found["error_s"][at])
+        return Reference(corrected, line.points, line.marks, list(lanes.values())[:_LANES])
+
     with progress("Checking clocks", int(devices["probes"].sum())) as advance:
         for user, device, rank, share in devices.select("user", "device", "rank", "share").iter_rows():
-            first, last = np.searchsorted(users, [user, user + 1])
-            theirs = probes[first:last].with_columns(pl.col("seconds") - found["error_s"][first:last])
-            doubted = np.abs(found["error_s"][first:last] * ~flags["sure"][first:last]) > _WRONG_S
-            anchors = theirs.filter(IS_ANCHOR & (pl.col("rank") < rank) & ~pl.Series(doubted))
-            asked = theirs.filter((pl.col("device") == device) & ~pl.col("given"))
-            if len(asked) and (len(anchors) or lanes):
-                reference = Reference(anchors, line.points, line.marks, list(lanes.values())[:_LANES])
-                search = Search(Probes.of(asked), reference, pictures, _WARINESS * max(share - _CAMERA_SHARE, 0))
-                result = search.run(advance) if len(asked) >= _FEWEST else Findings.none(len(asked))
-                result = _fitted_to_named_tracks(result, Probes.of(asked), lanes)
-                at = asked["probe"].to_numpy()
+            theirs = slice(*np.searchsorted(users, [user, user + 1]))
+            doubted = np.abs(found["error_s"][theirs] * ~flags["sure"][theirs]) > _WRONG_S
+            anchors = theirs.start + np.flatnonzero(is_anchor[theirs] & (ranks[theirs] < rank) & ~doubted)
+            at = theirs.start + np.flatnonzero((owners[theirs] == device) & ~given[theirs])
+            if len(at) and (len(anchors) or lanes):
+                asked, wariness = every[at], _WARINESS * max(share - _CAMERA_SHARE, 0)
+                search = Search(asked, reference_of(anchors.tobytes()), pictures, wariness)
+                result = search.run(advance) if len(at) >= _FEWEST else Findings.none(len(at))
+                result = _fitted_to_named_tracks(result, asked, lanes)
                 found["error_s"][at], found["doubt"][at] = result.error_s, result.doubt_s
                 found["jump_s"][at] = result.jump_s
                 flags["sure"][at], flags["proven"][at] = result.sure, result.proven
