@@ -16,6 +16,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from geofill.errors import GeofillError
+from geofill.process import collect_garbage_rarely
 
 Batch = TypeVar("Batch")
 Item = TypeVar("Item")
@@ -146,6 +147,7 @@ def _lifeline() -> tuple[Any, Any]:
 def _start_worker(lifeline: Any) -> None:
     global _expendable
     _expendable = True
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, args=[lifeline], daemon=True).start()
 

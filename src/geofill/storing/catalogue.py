@@ -10,7 +10,7 @@ from typing import Any
 from geofill.storing.database import open_database
 
 VERSION = 1
-_SAVE_EVERY_S = 2
+_SAVE_EVERY_S, _SAVE_EVERY_ROWS = 2, 2000
 
 Row = tuple[Any, ...]
 """A file's folder, name and stamp, and then what was read from it."""
@@ -32,7 +32,7 @@ class Catalogue:
 
     def add(self, rows: Iterable[Row]) -> None:
         self._new += rows
-        if time.monotonic() > self._saved_at + _SAVE_EVERY_S:
+        if len(self._new) >= _SAVE_EVERY_ROWS or time.monotonic() > self._saved_at + _SAVE_EVERY_S:
             self.save()
 
     def forget(self, folder: str, names: Iterable[str]) -> None:
