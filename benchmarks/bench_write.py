@@ -1,6 +1,7 @@
 """Places JPEGs from a GPX and embeds the positions, from a cold catalogue, against ExifTool and gpscorrelate.
 
-The photos are copies of the shared camera JPEGs under 300 KB, without their positions and with new times.
+The photos are copies of the shared camera JPEGs under 300 KB, without their positions and with new times. A run of
+seconds feels a busy machine more than ExifTool's minutes do, so the two quick programs take turns, and medians count.
 """
 
 import math
@@ -10,12 +11,13 @@ import subprocess
 import sys
 from datetime import datetime, timedelta
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 
-from benchmarks.harness import GEOFILL, SHARED_DATA, measure, target
+from benchmarks.harness import GEOFILL, SHARED_DATA, Cost, measure, target
 
-PHOTOS = 10_000
+PHOTOS, ROUNDS = 10_000, 5
 START = datetime(2024, 1, 8, 8)  # London in winter, so that local time is UTC for every program
 STAMP = "2001:02:03 04:05:06"
 IN_PYTHON = (
@@ -30,12 +32,18 @@ def run(scratch: Path) -> None:
     originals, folder, home = blank_photos(scratch / "originals"), scratch / "library", scratch / "home"
     gpx = write_track(scratch / "walk.gpx")
 
-    for count in (100, PHOTOS):
+    def locate_and_write(count: int) -> tuple[Cost, Cost]:
         fill(folder, originals, count)
         shutil.rmtree(home, ignore_errors=True)
         locate = measure([*GEOFILL, "locate", folder, "--track", gpx], home=home)
-        write = measure([*GEOFILL, "write", folder, "--embed", "--yes"], home=home)
-        ours, inside = locate.seconds + write.seconds, written_inside(folder)
+        return locate, measure([*GEOFILL, "write", folder, "--embed", "--yes"], home=home)
+
+    def correlate() -> Cost:
+        return measure(["gpscorrelate", "-g", gpx, "-z", "0", *fill(folder, originals, PHOTOS)], codes=(0, 1, 2))
+
+    for count in (100, PHOTOS):
+        locate, write = locate_and_write(count)
+        inside = written_inside(folder)
         undo = measure([*GEOFILL, "undo", folder, "--yes"], home=home)
         sidecars = measure([*GEOFILL, "write", folder, "--yes"], home=home)
         print(f"{count:,} JPEGs: locate {locate}; write --embed {write} ({inside:,} written inside)")
@@ -43,15 +51,17 @@ def run(scratch: Path) -> None:
     fill(folder, originals, PHOTOS)
     print(f"{PHOTOS:,} JPEGs, locate and write in Python: {measure([sys.executable, '-c', IN_PYTHON, folder, gpx])}")
 
-    gpscorrelate = measure(["gpscorrelate", "-g", gpx, "-z", "0", *fill(folder, originals, PHOTOS)], codes=(0, 1, 2))
+    rounds = [(sum(cost.seconds for cost in locate_and_write(PHOTOS)), correlate().seconds) for _ in range(ROUNDS)]
+    print("geofill and gpscorrelate in turn:", "; ".join(f"{one:.1f} s and {other:.1f} s" for one, other in rounds))
+    ours, gpscorrelate = map(median, zip(*rounds, strict=True))
     fill(folder, originals, PHOTOS)
     geotag = ["exiftool", "-q", "-overwrite_original", "-geotag", gpx, "-geotime<${DateTimeOriginal}+00:00"]
     exiftool = measure([*geotag, folder], codes=(0, 1)).seconds
-    for name, seconds in (("geofill", ours), ("gpscorrelate", gpscorrelate.seconds), ("exiftool", exiftool)):
+    for name, seconds in (("geofill", ours), ("gpscorrelate", gpscorrelate), ("exiftool", exiftool)):
         print(f"{name}: {seconds:.1f} s, {PHOTOS / seconds:,.0f} files a second")
     target("share of the JPEGs written inside", inside / PHOTOS, at_least=0.95)
     target("locate and write against exiftool -geotag", exiftool / ours, at_least=20)
-    target("locate and write against gpscorrelate (the aim is 2)", gpscorrelate.seconds / ours, at_least=1)
+    target("locate and write against gpscorrelate (the aim is 2)", gpscorrelate / ours, at_least=1)
 
 
 def blank_photos(folder: Path) -> list[bytes]:
