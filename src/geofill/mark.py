@@ -44,6 +44,10 @@ def source_of(lat: float, lon: float, marks: Sequence[Mark]) -> tuple[str, float
     return ("user" if placed else "fix"), None
 
 
+def is_estimate(lat: float, lon: float, marks: Sequence[Mark]) -> bool:
+    return source_of(lat, lon, marks)[0] == "estimate"
+
+
 def recorded_time(taken: str, marks: Sequence[Mark]) -> tuple[str | None, str | None]:
     """If we wrote the capture time `taken`: the time that the device recorded, and the mark's `Clock`."""
     for mark in marks:

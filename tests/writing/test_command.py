@@ -118,6 +118,58 @@ def test_verdicts_are_obeyed(folder, embed):
 
 
 @both_ways
+@pytest.mark.parametrize("lightroom", [False, True])
+def test_an_estimate_leaves_the_sidecar_of_a_file_that_has_gained_a_fix(folder, embed, lightroom):
+    geofill.write(folder, lightroom=lightroom)
+    fixed = photo(folder / "a.jpg", "2024:05:03 12:01:00", fix=(43.7706, 11.2502)).read_bytes()
+    sidecar = folder / ("a.xmp" if lightroom else "a.jpg.xmp")
+    hiding = sidecar.read_bytes()
+    assert "hides its own position" in scanned(folder, "a.jpg")["problem"]
+
+    assert outcomes(folder, embed=embed, lightroom=lightroom)["a.jpg"] == "withdrawn"
+    assert b"GPS" not in sidecar.read_bytes()
+    assert (folder / "a.jpg").read_bytes() == fixed
+    assert scanned(folder, "a.jpg")["problem"] is None
+    assert "a.jpg" not in outcomes(folder, embed=embed, lightroom=lightroom)
+    geofill.undo(folder)
+    assert sidecar.read_bytes() == hiding
+
+
+def test_a_file_that_has_gained_a_fix_leaves_a_shared_sidecar_to_the_other_file(folder):
+    shutil.copy(folder / "a.jpg", folder / "a.dng")
+    geofill.write(folder, lightroom=True)
+    shared = (folder / "a.xmp").read_bytes()
+    photo(folder / "a.jpg", "2024:05:03 12:01:00", fix=(43.7706, 11.2502))
+    geofill.write(folder, lightroom=True)
+    assert (folder / "a.xmp").read_bytes() == shared
+    assert b"GPS" not in (folder / "a.jpg.xmp").read_bytes()
+    assert scanned(folder, "a.jpg")["problem"] is None
+
+
+def test_a_position_chosen_in_review_stays_in_the_sidecar_of_a_file_that_has_gained_a_fix(folder):
+    decide(folder, "a.jpg", "moved", 43.7709, 11.2501)
+    geofill.write(folder)
+    chosen = (folder / "a.jpg.xmp").read_bytes()
+    photo(folder / "a.jpg", "2024:05:03 12:01:00", fix=(43.7706, 11.2502))
+    geofill.write(folder)
+    assert (folder / "a.jpg.xmp").read_bytes() == chosen
+
+
+@needs_exiftool
+@both_ways
+@pytest.mark.parametrize("written", [False, True])
+def test_an_accepted_estimate_gives_way_to_a_position_set_since_in_another_program(folder, embed, written):
+    decide(folder, "years-later.jpg", "accepted", 45.0, 9.0, 5000.0)
+    if written:
+        geofill.write(folder)
+    position = ["-GPSLatitude=48", "-GPSLatitudeRef=N", "-GPSLongitude=2", "-GPSLongitudeRef=E"]
+    exiftool("-overwrite_original", *position, "-GPSProcessingMethod=MANUAL", folder / "years-later.jpg")
+    geofill.write(folder, embed=embed)
+    assert scanned(folder, "years-later.jpg")["lat"] == 48
+    assert not any(b"GPSLatitude" in path.read_bytes() for path in folder.glob("years-later*.xmp"))
+
+
+@both_ways
 def test_a_file_that_changed_after_the_scan_is_not_written(folder, embed):
     plan = plan_write(open_library(folder), embed=embed)
     changed = photo(folder / "a.jpg", "2024:05:03 12:01:01").read_bytes()

@@ -36,6 +36,8 @@ def plan_lines(plan: Plan) -> Iterator[str]:
         yield f"To store: {values}, {'inside the files where that is safe' if plan.style.embed else 'in XMP sidecars'}."
     if rejected := sum(request.withdraw for request in requests):
         yield f"To take out: {counted(rejected, 'rejected estimate')}."
+    if overruled := sum(request.overruled for request in requests):
+        yield f"To take out of sidecars: {counted(overruled, 'estimate')}, where the file now has its own position."
     if plan.unwritten:
         yield f"Not confident, or rejected: {counted(plan.unwritten, 'file')}. `geofill review` lets you decide."
     yield from plan.warnings

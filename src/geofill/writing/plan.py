@@ -8,14 +8,15 @@ import polars as pl
 from geofill.gazetteer.nearest import name_places
 from geofill.geo import metres_between, to_points
 from geofill.paths import text_to_path
+from geofill.reading.media.record import OVERRULED
 from geofill.writing.requests import Correction, Job, Position, Request
 
 _POSITION = itemgetter("new_lat", "new_lon", "new_source", "radius_m", "method", "altitude_m")
-_FLAGS = itemgetter("withdraw", "marked", "name_is_shared")
+_FLAGS = itemgetter("withdraw", "overruled", "marked", "name_is_shared")
 
 
 def choose_positions(items: pl.DataFrame, estimates: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
-    """The items with `new_lat`, `new_lon`, `new_source`, `radius_m`, `method`, `altitude_m` and `withdraw`."""
+    """The items with `new_lat`, `new_lon`, `new_source`, `radius_m`, `method`, `altitude_m` and what is to go."""
     table = items.join(
         estimates.select("id", "status", "radius_m", "method", "altitude_m", new_lat="lat", new_lon="lon"),
         on="id",
@@ -52,6 +53,7 @@ def choose_positions(items: pl.DataFrame, estimates: pl.DataFrame, verdicts: pl.
         altitude_m=pick(pl.when(pl.col("from_chosen") < 1).then("altitude_m"), "altitude_m"),
         new_source=pl.when(moved).then(pl.lit("user")).otherwise(pl.lit("estimate")),
         withdraw=rejected & (source == "estimate"),
+        overruled=_has_problem(OVERRULED) & ~reviewed,
         doubted=(source == "estimate") & ~rejected & ~reviewed & pl.col("status").is_in(["unsure", "unplaced"]),
     )
 
@@ -66,17 +68,20 @@ def jobs_of(table: pl.DataFrame) -> list[Job]:
     stem = pl.col("path").str.replace(r"\.[^./\\]*$", "")
     # Many disks ignore letter case, so there `a.xmp` also serves `A.jpg`.
     table = table.with_columns(stem=stem.str.to_lowercase(), exact_stem=stem)
-    wanted = pl.col("new_lat").is_not_null() | pl.col("corrected").is_not_null() | pl.col("withdraw")
+    wanted = (
+        pl.col("new_lat").is_not_null() | pl.col("corrected").is_not_null() | pl.col("withdraw") | pl.col("overruled")
+    )
     values = pl.struct(
         pl.coalesce("shot", "id"), "exact_stem", "new_lat", "new_lon", "radius_m", "corrected", "withdraw"
     )
-    newer_tags = pl.col("problem").str.contains("geofill tags", literal=True).fill_null(False)
+    may_hold_ours = pl.col("source").ne_missing("fix") | pl.col("overruled")
     table = table.with_columns(
-        may_share=((values.n_unique() == 1) & pl.col("source").ne_missing("fix").all()).over("stem"),
+        may_share=((values.n_unique() == 1) & may_hold_ours.all()).over("stem"),
         name_is_shared=pl.col("path").is_in(pl.col("exact_stem").implode()),
         marked=pl.col("source").is_in(["estimate", "user"]).fill_null(False)
         | pl.col("recorded").is_not_null()
-        | newer_tags,
+        | pl.col("overruled")
+        | _has_problem("geofill tags"),
     ).filter(wanted)
 
     named = "country" in table.columns
@@ -91,3 +96,7 @@ def jobs_of(table: pl.DataFrame) -> list[Job]:
         request = Request(text_to_path(row["path"]), row["stamp"], position, time, *_FLAGS(row))
         groups[row["stem"], row["may_share"]].append(request)
     return [Job(tuple(requests), may_share) for (_, may_share), requests in groups.items()]
+
+
+def _has_problem(text: str) -> pl.Expr:
+    return pl.col("problem").str.contains(text, literal=True).fill_null(False)

@@ -29,6 +29,8 @@ class Request(NamedTuple):
     time: Correction | None = None
     withdraw: bool = False
     """Take out an earlier estimate, which has been rejected."""
+    overruled: bool = False
+    """Take an earlier estimate out of the sidecar, as the file now has a position of its own."""
     marked: bool = False
     """By the scan, geofill has or may have written for this file before."""
     name_is_shared: bool = False

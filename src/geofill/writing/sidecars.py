@@ -41,7 +41,9 @@ class Sidecars:
 
     def to_write(self, request: Request, *, embedded: bool) -> list[Sidecar]:
         """Where the values are `embedded`, only those that would contradict them."""
-        if not (request.position or request.time):
+        if embedded and not (self._own or self._shared):
+            return []
+        if not (request.position or request.time or request.overruled):
             return self.serving if request.withdraw else []
         if self._trouble and not embedded:
             raise Refusal(self._trouble)
@@ -60,5 +62,6 @@ class Sidecars:
 
 def _says_otherwise(sidecar: Sidecar, request: Request) -> bool:
     """Whether the sidecar has a position or a time of its own, which programs would prefer to the new one."""
-    about = (*(COORDINATES if request.position or request.withdraw else ()), *(DATES if request.time else ()))
+    moves = request.position or request.withdraw or request.overruled
+    about = (*(COORDINATES if moves else ()), *(DATES if request.time else ()))
     return not sidecar.fields.keys().isdisjoint(about)

@@ -24,7 +24,7 @@ def changes_for(request: Request, present: Fields, kind: Kind) -> Changes:
     wanted: _Tags = {}
     if request.position:
         wanted |= _position_tags(request.position, present, kind)
-    elif request.withdraw and names.MARK_POSITION[0] in present:
+    elif _loses_its_position(request, present, kind):
         wanted |= _without_position(present)
     if request.time:
         wanted |= _time_tags(request.time, present, kind)
@@ -49,6 +49,13 @@ def position_mark(position: Position) -> _Tags:
     radius = None if position.radius_m is None else str(math.ceil(position.radius_m))
     values = (f"{position.lat:.7f}", f"{position.lon:.7f}", position.source, radius, position.method)
     return dict(zip(names.MARK_POSITION, values, strict=True))
+
+
+def _loses_its_position(request: Request, present: Fields, kind: Kind) -> bool:
+    if not (request.overruled and kind == "sidecar"):
+        return request.withdraw and names.MARK_POSITION[0] in present
+    marks = [names.mark_in(present)]
+    return {mark.is_estimate(*position, marks) for position in names.positions_in(present)} == {True}
 
 
 def _without_position(present: Fields) -> _Tags:

@@ -65,7 +65,9 @@ class _Work:
         if not is_fresh:
             raise Refusal(CHANGED)
         reason = "; ".join(filter(None, [why_not, None if file else sidecars.note, *notes]))
-        return Result(path, "withdrawn" if request.withdraw else "written", targets[0], reason or None)
+        return Result(
+            path, "withdrawn" if request.withdraw or request.overruled else "written", targets[0], reason or None
+        )
 
     def _open(self, path: str) -> tuple[Document | None, str | None]:
         try:

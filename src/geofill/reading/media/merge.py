@@ -8,7 +8,7 @@ from datetime import datetime
 from geofill import mark
 from geofill.errors import InputError
 from geofill.reading.media.names import VIDEOS, maker_in, origin_in, suffix_of, time_in
-from geofill.reading.media.record import Record
+from geofill.reading.media.record import OVERRULED, Record
 from geofill.reading.media.tags import Tags
 from geofill.reading.media.values import has_zone
 
@@ -39,6 +39,8 @@ def merge(name: str, own: list[Tags], xmp: list[Tags], others: list[Tags]) -> Re
         for one in marks:
             mark.check_version(one)
         source, *position = _position(own, xmp, others, marks) if everything.position else _NOWHERE
+        if xmp and _hides_a_position(xmp[0], own, marks):
+            problems.append(OVERRULED)
     except InputError as error:
         source, *position = _NOWHERE
         problems = problems or [str(error)]
@@ -115,6 +117,13 @@ def _position(own: list[Tags], xmp: list[Tags], others: list[Tags], marks: list[
     ]
     found += inside + [_judged(tags, tags.position, marks, False) for tags in others if tags.position]
     return next((position for position in found if position[0] != "estimate"), found[0])
+
+
+def _hides_a_position(sidecar: Tags, own: list[Tags], marks: list[mark.Mark]) -> bool:
+    """Photo programs prefer the sidecar, also where the file has since been given something better."""
+    if not (sidecar.position and sidecar.mark and mark.is_estimate(*sidecar.position, [sidecar.mark])):
+        return False
+    return any(tags.position and not mark.is_estimate(*tags.position, marks) for tags in own)
 
 
 def _is_marked(layers: list[Tags]) -> bool:

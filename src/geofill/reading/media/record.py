@@ -1,6 +1,6 @@
 """All that is kept of one media file. Plain tuples, because millions cross between processes and into SQLite."""
 
-READER = 1
+READER = 2
 """Raise it when a reader learns something, so that catalogued files are read again."""
 
 TEXTS = (
@@ -12,6 +12,7 @@ NUMBERS = ("lat", "lon", "accuracy_m")
 Record = tuple[str | float | None, ...]
 """`TEXTS`, then `NUMBERS`."""
 
+OVERRULED = "an earlier estimate in its sidecar hides its own position: `geofill write` takes that out"
 _CANNOT_BE_READ = "cannot be read: "
 
 
