@@ -152,6 +152,16 @@ def test_a_second_scan_reads_only_what_changed(tmp_path):
     assert unchanged == ["json.jpg", "same.jpg"]
 
 
+def test_what_an_earlier_release_read_is_read_again_once(tmp_path):
+    photo(tmp_path / "a.jpg")
+    geofill.scan(tmp_path)
+    catalogue("UPDATE files SET title = 'remembered', reader = 1")
+    assert scanned(tmp_path, "title") == {"a.jpg": None}
+    catalogue("UPDATE files SET title = 'remembered'")
+    assert scanned(tmp_path, "title") == {"a.jpg": "remembered"}
+    assert catalogue("SELECT count(*) FROM files") == [(1,)]
+
+
 def test_two_scans_at_once(tmp_path):
     for number in range(20):
         photo(tmp_path / f"{number}.jpg")
