@@ -8,8 +8,8 @@ from typing import Any, TypedDict, Unpack, cast
 import polars as pl
 
 from geofill.api.collect import collect
-from geofill.api.inputs import Inputs, load_inputs
-from geofill.api.locate import FilePath, LocateOptions, run_options, several
+from geofill.api.inputs import Inputs, load_inputs, several
+from geofill.api.locate import FilePath, LocateOptions, run_options
 from geofill.errors import InputError
 from geofill.evaluating.choices import Hide, Hiding
 from geofill.evaluating.contenders import choose_contenders

@@ -5,7 +5,7 @@ The readers of tables and tracks load on first use: they take as long to import 
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,8 +48,12 @@ def load_inputs(inputs: Inputs, *, tracks: Iterable[str | os.PathLike[str]] = ()
     return Loaded(items, _joined_tracks(points, items), tuple(map(Path, given["folder"])))
 
 
-def several(inputs: Inputs) -> list[Any]:
-    return list(inputs) if isinstance(inputs, list | tuple | set | Iterator) else [inputs]
+def several(value: Any) -> tuple[Any, ...]:
+    """For an argument that takes none, one or many. A data frame is one, though it can be looped over."""
+    if value is None:
+        return ()
+    is_whole = isinstance(value, str | bytes | os.PathLike | Mapping) or hasattr(type(value), "columns")
+    return tuple(value) if isinstance(value, Iterable) and not is_whole else (value,)
 
 
 def _sort_inputs(inputs: Inputs) -> dict[str, list[Any]]:

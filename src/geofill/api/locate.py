@@ -8,7 +8,7 @@ from typing import Any, TypedDict, Unpack
 
 import polars as pl
 
-from geofill.api.inputs import Inputs
+from geofill.api.inputs import Inputs, several
 from geofill.api.options import RunOptions
 from geofill.api.run import Run, run_placing
 from geofill.cluster import on_cluster
@@ -124,11 +124,6 @@ def _two_pictures(typed: str) -> tuple[str, str]:
     if not first or not second:
         raise InputError(f"--same-moment {typed}: name two pictures, as in IMG_2041.HEIC=DSC_0012.JPG")
     return first, second
-
-
-def several(value: Any) -> tuple[Any, ...]:
-    alone = isinstance(value, str | os.PathLike) or hasattr(value, "columns")
-    return () if value is None else (value,) if alone else tuple(value)
 
 
 def _absolute(value: Any) -> Any:
