@@ -61,23 +61,14 @@ class Packet:
         self._descriptions = [] if self._graph is None else [each for each in self._graph if each.tag == _DESCRIPTION]
         self._start_tags: dict[etree._Element, re.Match[bytes]] = {}
         self.fields: dict[str, str] = {}
-        self._other_names: list[object] = []
+        self.others: list[object] = []
+        """Everything that is not in `fields`, in a form that can be compared."""
         for description in self._descriptions:
             self._read(description)
 
     @property
     def is_empty(self) -> bool:
-        return not self.fields and not self._other_names
-
-    @property
-    def others(self) -> list[object]:
-        """Everything that is not in `fields`, in a form that can be compared."""
-        found: list[object] = []
-        for description in self._descriptions:
-            found += (item for item in description.items() if item[0] not in _NAMES and item[0] != _ABOUT)
-            children = (child for child in description if child.tag not in _NAMES)
-            found += ([(part.tag, part.text, part.items()) for part in child.iter()] for child in children)
-        return found
+        return not self.fields and not self.others
 
     def edited(self, changes: Changes) -> "Packet":
         if self._graph is None:
@@ -93,23 +84,21 @@ class Packet:
             data = _without_unused_declaration(data)
         result = Packet(data)
         expected = {name: value for name, value in {**self.fields, **changes}.items() if value is not None}
-        # Where nothing was cut out, every other value is the same bytes as before, and only its name could differ.
-        kept = result._other_names == self._other_names and (not replaced or result.others == self.others)
-        if result.fields != expected or not kept:
+        if result.fields != expected or result.others != self.others:
             raise Refusal("its XMP did not read back as intended")
         return result
 
     def _read(self, description: etree._Element) -> None:
-        for key in description.attrib.keys():  # noqa: SIM118 - lxml's `items` is quadratic
+        for key, value in description.items():
             if key in _NAMES:
-                self.fields[_NAMES[key]] = description.get(key, "").strip()
+                self.fields[_NAMES[key]] = value.strip()
             elif key != _ABOUT:
-                self._other_names.append(key)
+                self.others.append((key, value))
         for child in description:
             if (tag := child.tag) in _NAMES:
                 self.fields[_NAMES[tag]] = ("".join(child.itertext()) if len(child) else child.text or "").strip()
             else:
-                self._other_names.append(tag)
+                self.others.append([(part.tag, part.text, part.items()) for part in child.iter()])
 
     def _start_tag(self, element: etree._Element) -> re.Match[bytes]:
         """Reads on only as far as it must: most edits need just the first description."""
