@@ -2,9 +2,15 @@
 
 import atexit
 import gc
+import os
 
 
 def collect_garbage_rarely() -> None:
     """Nearly all objects here are modules or rows, which hold no cycles to find, least of all on the way out."""
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+
+
+def let_idle_threads_sleep() -> None:
+    """OpenBLAS's otherwise spin on the cores that others need. Call it before NumPy loads."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")

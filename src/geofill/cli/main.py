@@ -1,7 +1,6 @@
 """The `geofill` program: gathers the commands, and turns errors into messages and exit codes."""
 
 import logging
-import os
 import sys
 from typing import Annotated
 
@@ -17,7 +16,7 @@ from geofill.cli.commands.scan import scan
 from geofill.cli.commands.undo import undo
 from geofill.cli.commands.write import write
 from geofill.errors import GeofillError, InputError
-from geofill.process import collect_garbage_rarely
+from geofill.process import collect_garbage_rarely, let_idle_threads_sleep
 from geofill.progress import notices
 from geofill.wording import plain
 
@@ -57,7 +56,7 @@ def _options(
 
 def main() -> None:
     collect_garbage_rarely()
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # or its idle threads spin on the cores that others need
+    let_idle_threads_sleep()
     handler = logging.StreamHandler()
     handler.setFormatter(_PlainNotices())
     notices.addHandler(handler)
