@@ -13,10 +13,10 @@ DAY_S = 86_400
 TIMELINE = """
 import sys, polars as pl
 from geofill.describing.source import Vectors
-from geofill.items import ITEMS, TRACK_POINTS, conform
+from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.placing.collection import Collection
 from geofill.placing.settings import Settings
-from geofill.placing.time.build import build_timeline
+from geofill.placing.timeline.build import build_timeline
 
 items = conform(pl.read_parquet(sys.argv[1]), ITEMS)
 moments = build_timeline(Collection(items, len(items), TRACK_POINTS.to_frame(), Vectors(items)), Settings()).moments

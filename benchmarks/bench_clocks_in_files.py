@@ -10,7 +10,7 @@ import polars as pl
 from PIL import Image
 
 from benchmarks.harness import GEOFILL, SHARED_DATA, measure, target
-from geofill.geo import metres_between, points_of
+from geofill.core.geo import metres_between, points_of
 from geofill.simulating.files import write_jpeg
 
 DAY_S = 86_400

@@ -10,9 +10,9 @@ import polars as pl
 import geofill
 from benchmarks.archive import simulated_archive
 from benchmarks.harness import GEOFILL, Cost, measure, target
-from geofill.geo import metres_between, points_of
-from geofill.placing.lookalikes import whitening
+from geofill.core.geo import metres_between, points_of
 from geofill.placing.search import nearest
+from geofill.placing.sources.pictures import whitening
 
 QUERIES = 10_000
 

@@ -15,7 +15,7 @@ from PIL import Image
 
 import geofill
 from benchmarks.harness import SHARED_DATA
-from geofill.geo import metres_between, points_of
+from geofill.core.geo import metres_between, points_of
 
 METHODS = {
     "hmp": {"method": "hmp"},

@@ -17,7 +17,7 @@ from benchmarks.harness import SHARED_DATA
 from fitting import movement
 from geofill.api.evaluate import run_evaluate
 from geofill.placing.fusion.mixture import NOISE_M
-from geofill.placing.movement import network
+from geofill.placing.sources.movement import network
 
 FOLDS = {"a": ("lake-constance", "long-hike"), "b": ("us-parks", "sydney"), "c": ("poznan", "city-trip")}
 KINDS = ("time", "places", "words", "pictures", "sequence")

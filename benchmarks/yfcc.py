@@ -21,8 +21,8 @@ from geofill.describing.hmp import hmp
 from geofill.indexing import search as searching
 from geofill.indexing.manifest import read_manifest
 from geofill.indexing.parts import Part
-from geofill.indexing.shelf import Shelf
-from geofill.placing.lookalikes.whitening import fit
+from geofill.indexing.shard import Shelf
+from geofill.placing.sources.pictures.whitening import fit
 
 ITEMS, LOCATED, VIDEO_FRAMES = 100e6, 48e6, 8_081 * 3600 * 30  # 8,081 hours of video
 

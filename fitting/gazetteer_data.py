@@ -22,8 +22,8 @@ import polars as pl
 import pycountry
 import wordfreq
 
+from geofill.core.geo import metres_between, points_of
 from geofill.gazetteer.compiled import SHIPPED, read_geonames
-from geofill.geo import metres_between, points_of
 
 # How much of the world's captions each language is taken to write.
 LANGUAGES = (

@@ -19,17 +19,18 @@ import polars as pl
 from geofill.api.collect import collect
 from geofill.api.inputs import load_inputs
 from geofill.api.options import RunOptions
-from geofill.geo import metres_between, points_of
-from geofill.items import TRACK_POINTS, conform
-from geofill.placing.crowd import Crowd
-from geofill.placing.evidence.movement import Timed, blocks_of_options
+from geofill.core.geo import metres_between, points_of
+from geofill.core.items import TRACK_POINTS, conform
+from geofill.placing.density import Density
 from geofill.placing.fusion.mixture import NOISE_M
-from geofill.placing.movement import network
-from geofill.placing.movement.captions import sketch_captions
-from geofill.placing.movement.trails import build_trails
 from geofill.placing.settings import Settings
-from geofill.placing.time.build import build_timeline
-from geofill.placing.time.sessions import sessions
+from geofill.placing.sources.movement import network
+from geofill.placing.sources.movement.captions import sketch_captions
+from geofill.placing.sources.movement.source import blocks_of_options
+from geofill.placing.sources.movement.timed import Timed
+from geofill.placing.sources.movement.trails import build_trails
+from geofill.placing.timeline.build import build_timeline
+from geofill.placing.timeline.sessions import sessions
 from geofill.simulating.journey import DAY_S, Journey, holiday, tour
 
 SHIPPED = Path(network.__file__).with_name("weights.json")
@@ -71,7 +72,7 @@ def examples(items: pl.DataFrame, hidden: np.ndarray, tracks: pl.DataFrame = NO_
             "row": timed.rows[block],
         }
         for block, options in blocks_of_options(
-            timed, sketch_captions(collection), Crowd.of(collection, timeline.track_points)
+            timed, sketch_captions(collection), Density.of(collection, timeline.track_points)
         )
     ]
     return joined(parts)

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.describing.source import Vectors
-from geofill.items import ITEMS, TRACK_POINTS, conform
 from geofill.placing.collection import Collection
-from geofill.placing.evidence.pictures import searches
-from geofill.placing.lookalikes import worth
-from geofill.placing.lookalikes.trials import SPREADS_M, Trials, try_out
+from geofill.placing.sources.pictures import worth
+from geofill.placing.sources.pictures.source import searches
+from geofill.placing.sources.pictures.trials import SPREADS_M, Trials, try_out
 
 WEIGHTS = Path(worth.__file__).with_name("weights.json")
 

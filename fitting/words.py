@@ -16,16 +16,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from geofill.geo import EARTH_RADIUS_M, metres_between, points_of
-from geofill.items import ITEMS, TRACK_POINTS, conform
+from geofill.core.geo import EARTH_RADIUS_M, metres_between, points_of
+from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.placing.collection import Collection
-from geofill.placing.words import network
-from geofill.placing.words.clues import peak_features
-from geofill.placing.words.model import Knowledge
-from geofill.placing.words.network import forward
-from geofill.placing.words.peaks import RADII_M, nearness
-from geofill.placing.words.tokens import Passage
-from geofill.placing.words.weighing import LEAST_SPREAD_M, Weighed, blocks, bumps
+from geofill.placing.sources.words import network
+from geofill.placing.sources.words.clues import peak_features
+from geofill.placing.sources.words.model import Knowledge
+from geofill.placing.sources.words.network import forward
+from geofill.placing.sources.words.peaks import RADII_M, nearness
+from geofill.placing.sources.words.tokens import Passage
+from geofill.placing.sources.words.weighing import LEAST_SPREAD_M, Weighed, blocks, bumps
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SETS = ["text/world", "text/us-parks", "trails/us-parks", "trails/poznan", "trails/lake-constance"]

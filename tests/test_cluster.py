@@ -12,10 +12,10 @@ from polars.testing import assert_frame_equal
 
 import geofill
 from benchmarks.archive import simulated_archive
-from geofill.cluster import on_cluster
-from geofill.errors import GeofillError, InputError
+from geofill.core.errors import GeofillError, InputError
 from geofill.indexing import build, consult
-from geofill.workers import map_batches
+from geofill.runtime.cluster import on_cluster
+from geofill.runtime.workers import map_batches
 
 distributed = pytest.importorskip("distributed")
 
@@ -69,7 +69,7 @@ def test_an_error_on_a_worker_arrives_as_itself(cluster):
 
 
 def test_a_folder_that_the_workers_cannot_see_is_named(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr("geofill.cluster._folders_among", lambda _: [str(tmp_path / "unshared")])
+    monkeypatch.setattr("geofill.runtime.cluster._folders_among", lambda _: [str(tmp_path / "unshared")])
     with pytest.raises(GeofillError, match=r"cannot see .*unshared"):
         geofill.describe(tmp_path, feature="cedd", cluster=cluster[0].scheduler_address)
 
@@ -110,7 +110,7 @@ def test_losing_the_scheduler_is_an_error_and_no_hang(cluster):
 
 
 def test_an_address_where_nothing_listens_is_named(monkeypatch):
-    monkeypatch.setattr("geofill.cluster._PATIENCE_S", 0.2)
+    monkeypatch.setattr("geofill.runtime.cluster._PATIENCE_S", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{reserved.getsockname()[1]}"

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from geofill import geo
+from geofill.core import geo
 
 points = st.builds(geo.to_points, st.floats(-90, 90), st.floats(-180, 180))
 

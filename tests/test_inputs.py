@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import geofill
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 
 ROWS = {"id": ["a", "b"], "time": ["2024-01-01T10:00:00Z", "2024-01-01T10:01:00Z"], "lat": [1, None], "lon": [2, None]}
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geofill.paths import path_to_text, text_to_path
+from geofill.core.paths import path_to_text, text_to_path
 
 pieces = st.sampled_from([b"\\", b"x{", b"e9", b"5c", b"41", b"}", b"\xe9", b"\xff", "é".encode(), b"\n", b"\\x{e9}"])
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geofill import InputError
-from geofill.units import read_metres, read_seconds, spell_metres
+from geofill.text.units import read_metres, read_seconds, spell_metres
 
 
 def test_units_as_people_type_them():

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from geofill.workers import WorkerDied, each_within, map_batches, map_guarded, using_executor
+from geofill.runtime.workers import WorkerDied, each_within, map_batches, map_guarded, using_executor
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and the C library")
 
@@ -54,7 +54,7 @@ def test_an_item_that_crashes_or_hangs_costs_only_itself():
 def test_a_script_needs_no_guard_and_its_workers_end_with_it(tmp_path, stop):
     script = tmp_path / "script.py"
     script.write_text(
-        "import time\nfrom geofill.workers import map_batches\n"
+        "import time\nfrom geofill.runtime.workers import map_batches\n"
         "try:\n  for _ in map_batches(time.sleep, [0, 500, 500]): print('working', flush=True)\n"
         "except KeyboardInterrupt: pass\n"
     )
@@ -69,7 +69,7 @@ def test_a_script_needs_no_guard_and_its_workers_end_with_it(tmp_path, stop):
 @posix
 def test_even_the_first_workers_start_deaf_to_ctrl_c():
     script = (
-        "import signal\nfrom geofill.workers import map_batches\n"
+        "import signal\nfrom geofill.runtime.workers import map_batches\n"
         "def is_deaf(_): return signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, [])\n"
         "print(all(deaf for _, deaf in map_batches(is_deaf, range(6))))"
     )

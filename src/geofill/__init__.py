@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from geofill.errors import GeofillError, InputError
+from geofill.core.errors import GeofillError, InputError
 
 if TYPE_CHECKING:
     from geofill.api.demo import demo

@@ -10,7 +10,7 @@ from PIL import Image
 
 import geofill
 from geofill.api.library import open_library
-from geofill.geo import metres_between, points_of, to_points
+from geofill.core.geo import metres_between, points_of, to_points
 from geofill.simulating.files import write_jpeg
 
 NOON = datetime(2024, 5, 4, 12)

@@ -17,7 +17,7 @@ from geofill.describing.embedding import centre_of, pack, unpack
 from geofill.describing.graph import build_graph
 from geofill.describing.model import REPOSITORY, REVISION, WEIGHTS
 from geofill.describing.source import Vectors
-from geofill.placing.lookalikes import choosing
+from geofill.placing.sources.pictures import choosing
 from geofill.simulating.files import write_mp4
 from geofill.simulating.scenes import draw_scene, photograph
 
@@ -103,7 +103,7 @@ def test_patches_survive_packing():
     patches = np.random.default_rng(0).normal(1, 1, (256, 384)).astype(np.float32)
     vectors, unpacked = unpack(pack(patches[0], patches) * 2)
     assert (vectors == patches[0]).all()
-    assert min(map(cosine, unpacked[1], patches)) > 0.95
+    assert min(map(cosine, unpacked[1], patches, strict=False)) > 0.95
 
 
 @pytest.mark.parametrize(("feature", "lengths"), [("cedd", [144, 143]), ("hmp", [10]), ("embedding", [5, 5, 6])])

@@ -6,9 +6,9 @@ import av
 import numpy as np
 import pytest
 
+from geofill.core.errors import InputError
 from geofill.describing.hmp import count_patterns, hmp
 from geofill.describing.hmp_frames import block_means, dc_images
-from geofill.errors import InputError
 
 
 def write_clip(path, codec="libx264", frames=30, size=(96, 64), pixels="yuv420p", contrast=160):

@@ -11,9 +11,9 @@ from geofill.api.collect import collect
 from geofill.api.evaluate import run_evaluate
 from geofill.api.inputs import load_inputs
 from geofill.api.options import RunOptions
+from geofill.core.geo import metres_between, points_of
 from geofill.evaluating.blinding import blinded
 from geofill.evaluating.scores import score
-from geofill.geo import metres_between, points_of
 from geofill.writing.exports.export import export
 
 USERS, STOPS, BURST = 10, 10, 2

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from geofill.core.geo import metres_between, points_of, to_points
 from geofill.gazetteer.compiled import compiled
 from geofill.gazetteer.nearest import name_places
 from geofill.gazetteer.search import search_places
 from geofill.gazetteer.towns import largest_towns, towns
-from geofill.geo import metres_between, points_of, to_points
 
 
 @pytest.mark.parametrize(

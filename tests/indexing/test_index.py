@@ -13,8 +13,8 @@ from polars.testing import assert_frame_equal
 
 import geofill
 from benchmarks.archive import simulated_archive
-from geofill.errors import GeofillError, InputError
-from geofill.geo import metres_between, points_of
+from geofill.core.errors import GeofillError, InputError
+from geofill.core.geo import metres_between, points_of
 from geofill.indexing import build, consult, search
 from geofill.indexing.manifest import FILE, read_manifest
 
@@ -41,8 +41,8 @@ def index(archive, tmp_path_factory):
 @pytest.fixture
 def as_if_large(monkeypatch):
     monkeypatch.setattr(consult, "WHOLE_ITEMS", 0)
-    monkeypatch.setattr("geofill.placing.lookalikes.whitening.SAMPLE", 300)
-    monkeypatch.setattr("geofill.placing.lookalikes.gallery.SAMPLE", 300)
+    monkeypatch.setattr("geofill.placing.sources.pictures.whitening.SAMPLE", 300)
+    monkeypatch.setattr("geofill.placing.sources.pictures.gallery.SAMPLE", 300)
 
 
 def positions(items, reference, **options):

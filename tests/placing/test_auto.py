@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import geofill
-from geofill.geo import metres_between, points_of, to_points
+from geofill.core.geo import metres_between, points_of, to_points
 from geofill.simulating.files import write_jpeg
 from geofill.simulating.journey import holiday, tour
 

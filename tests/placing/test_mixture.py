@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geofill.geo import EARTH_RADIUS_M, metres_between, to_points
+from geofill.core.geo import EARTH_RADIUS_M, metres_between, to_points
 from geofill.placing.fusion.calibration import corrected
 from geofill.placing.fusion.mixture import Mixture, agree, best_bump, radius_holding
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from geofill.core.geo import metres_between, to_points
+from geofill.core.items import FILE_COLUMNS, ITEMS, TRACK_POINTS, conform
 from geofill.describing.source import Vectors
-from geofill.geo import metres_between, to_points
-from geofill.items import FILE_COLUMNS, ITEMS, TRACK_POINTS, conform
+from geofill.placing.baselines import cedd, hmp, interpolate, nearest, reachable
 from geofill.placing.candidates import RANKING
 from geofill.placing.collection import Collection
-from geofill.placing.methods import cedd, hmp, interpolate, nearest, reachable
 from geofill.placing.settings import Settings
 
 NOON = datetime(2024, 5, 3, 12)

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from geofill.core.geo import metres_between, points_of, to_points
+from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.describing.source import Vectors
-from geofill.geo import metres_between, points_of, to_points
-from geofill.items import ITEMS, TRACK_POINTS, conform
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.collection import Collection
-from geofill.placing.evidence.pictures import propose
-from geofill.placing.lookalikes.patches import compare, encode
-from geofill.placing.lookalikes.scope import Scope, Shots
-from geofill.placing.lookalikes.whitening import unit
+from geofill.placing.sources.pictures.patches import compare, encode
+from geofill.placing.sources.pictures.scope import Scope, Shots
+from geofill.placing.sources.pictures.source import candidates_for
+from geofill.placing.sources.pictures.whitening import unit
 
 
 def town(places, length=128, noise=0.8, visitors=5):
@@ -31,7 +31,7 @@ def proposed(truth, reach_m=None):
     items = truth.with_columns(pl.when(pl.col("user") != "0").then(pl.col("lat", "lon")))
     collection = Collection(items, len(items), TRACK_POINTS.to_frame(), Vectors(items))
     reach = truth[collection.asked].select("lat", "lon", row=collection.asked, reach_m=pl.lit(reach_m, pl.Float64))
-    found = propose(collection, reach)
+    found = candidates_for(collection, reach)
     assert found.schema == CANDIDATES
     return found.with_columns(error=metres_between(points_of(found), points_of(truth[found["row"]])))
 
@@ -74,8 +74,8 @@ def test_the_same_outing_is_left_to_time():
     hidden = items.with_columns(pl.when(pl.col("user") != "0").then(pl.col("lat", "lon")), user=pl.lit("one"))
     collection = Collection(hidden, 60, TRACK_POINTS.to_frame(), Vectors(hidden))
     reach = items[:30].select("lat", "lon", row=collection.asked, reach_m=1000.0)
-    assert propose(collection, reach).is_empty()
-    assert propose(collection, reach.with_columns(reach_m=None))["row"].n_unique() == 30
+    assert candidates_for(collection, reach).is_empty()
+    assert candidates_for(collection, reach.with_columns(reach_m=None))["row"].n_unique() == 30
 
 
 def test_patches_in_order_count_for_more_than_the_same_patches_shuffled():

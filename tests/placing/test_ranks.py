@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 import geofill
-from geofill.items import conform
+from geofill.core.items import conform
+from geofill.placing.baselines.ranks import merge
 from geofill.placing.candidates import RANKING
-from geofill.placing.methods.ranks import merge
 
 
 def ranking(why, scores):

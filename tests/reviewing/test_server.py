@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import geofill
-from geofill.folders import cache_folder
 from geofill.reviewing.rules import cleared, rule_for
+from geofill.runtime.folders import cache_folder
 
 
 def test_only_the_page_with_its_token_is_answered(serve, library):

@@ -1,7 +1,7 @@
 import pytest
 
 from geofill import GeofillError
-from geofill.folders import state_folder
+from geofill.runtime.folders import state_folder
 from geofill.storing.database import open_database
 
 SCHEMA = "CREATE TABLE notes (text TEXT)"

@@ -9,7 +9,7 @@ from PIL import ExifTags, Image
 
 import geofill
 from geofill.api.inputs import load_inputs
-from geofill.folders import state_folder
+from geofill.runtime.folders import state_folder
 from geofill.storing.decisions import VERDICTS, Rule, read_decisions, save_rules, save_verdicts
 
 

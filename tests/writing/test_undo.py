@@ -5,7 +5,7 @@ import pytest
 
 from geofill import GeofillError, InputError
 from geofill.api.undo import list_writes, undo
-from geofill.folders import state_folder
+from geofill.runtime.folders import state_folder
 from geofill.writing.requests import Correction
 from tests.writing.support import LIMA, exiftool, needs_exiftool, outcomes_of_undo, photo, put, snapshot, tags_of
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geofill import InputError, mark
+from geofill import InputError
+from geofill.core import mark
 from geofill.writing.fields import Refusal
 from geofill.writing.formats.xmp import Packet
 

@@ -7,12 +7,12 @@ import polars as pl
 
 from geofill.api.inputs import load_inputs
 from geofill.api.options import RunOptions
+from geofill.core.errors import InputError
+from geofill.core.vectors import FEATURES
 from geofill.describing.source import Vectors
-from geofill.errors import InputError
 from geofill.gazetteer.load import Gazetteer
 from geofill.indexing.manifest import is_index
 from geofill.placing.collection import Collection
-from geofill.vectors import FEATURES
 
 IS_ANCHOR = pl.col("lat").is_not_null() & pl.col("source").ne_missing("estimate")
 

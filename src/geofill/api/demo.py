@@ -7,9 +7,9 @@ import polars as pl
 
 from geofill.api.locate import run_locate
 from geofill.api.run import Run
-from geofill.errors import InputError
-from geofill.geo import metres_between, points_of
-from geofill.items import ESTIMATES
+from geofill.core.errors import InputError
+from geofill.core.geo import metres_between, points_of
+from geofill.core.items import ESTIMATES
 from geofill.simulating.library import make_library
 
 _LABEL = "SIMULATED.txt"

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from geofill.api.inputs import Inputs, load_inputs
-from geofill.cluster import on_cluster
+from geofill.core.errors import InputError
+from geofill.core.vectors import FEATURES, Feature
 from geofill.describing.source import Vectors
-from geofill.errors import InputError
-from geofill.vectors import FEATURES, Feature
+from geofill.runtime.cluster import on_cluster
 from geofill.writing.exports.export import check_export, export
 
 

@@ -10,13 +10,13 @@ import polars as pl
 from geofill.api.collect import collect
 from geofill.api.inputs import Inputs, load_inputs, several
 from geofill.api.locate import FilePath, LocateOptions, run_options
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.evaluating.choices import Hide, Hiding
 from geofill.evaluating.contenders import choose_contenders
 from geofill.evaluating.evaluation import Evaluation, run_evaluation
 from geofill.evaluating.files import SUFFIXES, save_evaluation, truth_file
 from geofill.evaluating.mediaeval import score_runs
-from geofill.progress import notices
+from geofill.runtime.progress import notices
 from geofill.writing.exports.export import check_export
 
 

@@ -9,15 +9,15 @@ import polars as pl
 
 from geofill.api.collect import IS_ANCHOR
 from geofill.api.inputs import Inputs, load_inputs
-from geofill.cluster import on_cluster
+from geofill.core.errors import InputError
+from geofill.core.vectors import FEATURES, Feature
 from geofill.describing.source import Vectors
-from geofill.errors import InputError
 from geofill.indexing.build import building
 from geofill.indexing.manifest import is_index
-from geofill.progress import notices
 from geofill.reading.formats import role_of
-from geofill.vectors import FEATURES, Feature
-from geofill.wording import counted, plain
+from geofill.runtime.cluster import on_cluster
+from geofill.runtime.progress import notices
+from geofill.text.wording import counted, plain
 
 
 def index(

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from geofill.api.scanning import scan_files
-from geofill.errors import InputError
-from geofill.items import TRACK_POINTS, conform
-from geofill.paths import path_to_text
-from geofill.progress import notices
+from geofill.core.errors import InputError
+from geofill.core.items import TRACK_POINTS, conform
+from geofill.core.paths import path_to_text
 from geofill.reading.media.assemble import SCANNED, assemble
 from geofill.reading.media.names import MEDIA, suffix_of
-from geofill.wording import plain
+from geofill.runtime.progress import notices
+from geofill.text.wording import plain
 
 Inputs = Any
 """One path or data frame, or a list of them."""

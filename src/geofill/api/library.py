@@ -10,9 +10,9 @@ import polars as pl
 
 from geofill.api.options import RunOptions
 from geofill.api.run import Run, decided, run_placing
-from geofill.errors import InputError
-from geofill.geo import metres_between, points_of
-from geofill.paths import path_to_text
+from geofill.core.errors import InputError
+from geofill.core.geo import metres_between, points_of
+from geofill.core.paths import path_to_text
 from geofill.placing.place import place
 from geofill.storing.runs import last_run
 

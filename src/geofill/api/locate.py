@@ -11,12 +11,12 @@ import polars as pl
 from geofill.api.inputs import Inputs, several
 from geofill.api.options import RunOptions
 from geofill.api.run import Run, run_placing
-from geofill.cluster import on_cluster
-from geofill.errors import InputError
-from geofill.items import ESTIMATES, conform
+from geofill.core.errors import InputError
+from geofill.core.items import ESTIMATES, conform
 from geofill.placing.placement import DETAILED_ESTIMATES, Placement
 from geofill.placing.settings import Aggregate, Distance, Evidence, Method, Settings
-from geofill.units import read_metres, read_seconds
+from geofill.runtime.cluster import on_cluster
+from geofill.text.units import read_metres, read_seconds
 from geofill.writing.exports.export import check_export, export
 
 FilePath = str | os.PathLike[str]

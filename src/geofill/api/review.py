@@ -16,11 +16,11 @@ from geofill.api.recorded import as_recorded
 from geofill.api.run import decided_settings, run_placing
 from geofill.api.write import carry_out, plan_write
 from geofill.api.write_text import preview_lines, result_lines
-from geofill.paths import path_to_text
-from geofill.progress import notices
+from geofill.core.paths import path_to_text
 from geofill.reviewing.desk import Desk, WritePlan
 from geofill.reviewing.server import listen, serving
 from geofill.reviewing.tiles import set_tile_server
+from geofill.runtime.progress import notices
 from geofill.storing.decisions import Decisions, read_decisions
 from geofill.storing.runs import last_run
 

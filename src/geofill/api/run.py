@@ -18,7 +18,7 @@ from geofill.placing.collection import Collection
 from geofill.placing.place import place
 from geofill.placing.placement import Placement
 from geofill.placing.settings import Settings
-from geofill.placing.time.timeline import Timeline
+from geofill.placing.timeline.timeline import Timeline
 from geofill.storing.decisions import Decisions, read_decisions
 from geofill.storing.runs import StoredRun, save_run
 

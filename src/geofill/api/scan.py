@@ -5,7 +5,7 @@ import os
 import polars as pl
 
 from geofill.api.inputs import Inputs, load_inputs, several
-from geofill.items import ITEMS
+from geofill.core.items import ITEMS
 from geofill.writing.exports.export import check_export, export
 
 

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from geofill.paths import path_to_text
-from geofill.progress import progress
+from geofill.core.paths import path_to_text
 from geofill.reading.media.companions import Companions
 from geofill.reading.media.names import JPEGS, suffix_of
 from geofill.reading.media.record import NUMBERS, READER, TEXTS, Record, cannot_be_read, failed, is_lasting
 from geofill.reading.walk import Listing, list_named, walk
+from geofill.runtime.progress import progress
+from geofill.runtime.workers import map_guarded
 from geofill.storing.catalogue import Catalogue, Row, open_catalogue
-from geofill.workers import map_guarded
 
 _BATCH = 200
 _FEW_JPEGS = 2000  # read sooner than workers start, and by no library that a file can crash

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from geofill.errors import InputError
-from geofill.paths import path_to_text
+from geofill.core.errors import InputError
+from geofill.core.paths import path_to_text
 from geofill.writing.exclusive import exclusive
 from geofill.writing.restore import UndoPlan, restore, undoable
 from geofill.writing.results import results_frame

@@ -10,8 +10,8 @@ from geofill.api.library import Library, open_library
 from geofill.api.options import describe_options
 from geofill.api.recorded import clock_is_given
 from geofill.api.run import decided_settings
-from geofill.paths import path_to_text, text_to_path
-from geofill.progress import notices
+from geofill.core.paths import path_to_text, text_to_path
+from geofill.runtime.progress import notices
 from geofill.writing import advice
 from geofill.writing.plan import choose_positions, jobs_of, with_place_names
 from geofill.writing.requests import Job, Result, Style

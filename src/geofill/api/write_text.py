@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from geofill.api.write import Plan
-from geofill.paths import path_to_text
-from geofill.wording import counted, table_lines
+from geofill.core.paths import path_to_text
+from geofill.text.wording import counted, table_lines
 from geofill.writing import advice
 from geofill.writing.restore import UndoPlan
 

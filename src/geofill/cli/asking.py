@@ -5,7 +5,7 @@ import sys
 import typer
 
 from geofill.cli.terminal import say
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 
 
 def confirm(question: str) -> None:

@@ -15,10 +15,10 @@ from geofill.cli.commands.review import review
 from geofill.cli.commands.scan import scan
 from geofill.cli.commands.undo import undo
 from geofill.cli.commands.write import write
-from geofill.errors import GeofillError, InputError
-from geofill.process import collect_garbage_rarely, let_idle_threads_sleep
-from geofill.progress import notices
-from geofill.wording import plain
+from geofill.core.errors import GeofillError, InputError
+from geofill.runtime.process import collect_garbage_rarely, let_idle_threads_sleep
+from geofill.runtime.progress import notices
+from geofill.text.wording import plain
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -3,8 +3,8 @@
 import polars as pl
 
 from geofill.cli.terminal import print_table, say
-from geofill.items import NAMELESS
-from geofill.wording import counted
+from geofill.core.items import NAMELESS
+from geofill.text.wording import counted
 
 _MOST_DEVICES, _MOST_LINES = 40, 20
 

@@ -6,8 +6,8 @@ from typing import Any
 from geofill.cli.terminal import print_table, say
 from geofill.evaluating.evaluation import Evaluation
 from geofill.evaluating.scores import WITHIN
-from geofill.units import spell_metres
-from geofill.wording import counted
+from geofill.text.units import spell_metres
+from geofill.text.wording import counted
 
 _METHODS_A_TABLE = 4
 

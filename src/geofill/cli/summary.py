@@ -8,10 +8,10 @@ import polars as pl
 from geofill.api.locate import candidates_file
 from geofill.api.run import Run
 from geofill.cli.terminal import print_table, say
-from geofill.items import NAMELESS, NOT_KNOWN_BEYOND_M
+from geofill.core.items import NAMELESS, NOT_KNOWN_BEYOND_M
 from geofill.placing.candidates import ITEM_NAME
-from geofill.units import spell_metres
-from geofill.wording import counted
+from geofill.text.units import spell_metres
+from geofill.text.wording import counted
 
 _STATUSES = ("confident", "unsure", "unplaced")
 _MOST_LINES = 12

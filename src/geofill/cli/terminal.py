@@ -5,7 +5,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from geofill.wording import plain, table_lines
+from geofill.text.wording import plain, table_lines
 
 
 def say(line: str = "") -> None:

@@ -6,9 +6,9 @@ Rounding decides on which side of a whole number a flat block lands, so the orde
 import numpy as np
 from numpy.typing import NDArray
 
-from geofill.arrays import Floats, Matrix
-from geofill.compiled import compiled
+from geofill.core.arrays import Floats, Matrix
 from geofill.describing.cedd_tables import DULL_VIVID, HUES, LEVELS, LOW_HIGH, LOW_MID_HIGH
+from geofill.runtime.compiled import compiled
 
 Pixels = NDArray[np.uint8]
 

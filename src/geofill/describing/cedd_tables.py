@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geofill.arrays import Floats
+from geofill.core.arrays import Floats
 
 
 def _memberships(values: int, *trapezoids: tuple[int, int, int, int]) -> Floats:

@@ -8,14 +8,14 @@ from itertools import chain, islice
 import numpy as np
 import xxhash
 
+from geofill.core.vectors import DESCRIPTORS, Feature
 from geofill.describing.content import content_key
 from geofill.describing.decode import UndecodableError, open_as_stored
 from geofill.describing.embedding import embed
 from geofill.describing.model import graph_file
-from geofill.progress import progress
+from geofill.runtime.progress import progress
+from geofill.runtime.workers import each_within, map_guarded
 from geofill.storing.vector_cache import Description, File, VectorCache, open_vector_cache
-from geofill.vectors import DESCRIPTORS, Feature
-from geofill.workers import each_within, map_guarded
 
 _BATCH: dict[Feature, int] = {"cedd": 16, "hmp": 1, "embedding": 8}
 _PATIENCE_S: dict[Feature, int] = {"cedd": 120, "hmp": 6 * 3600, "embedding": 120}

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.reading.media.names import RAWS, VIDEOS
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def _raw_preview(path: str | Path, shortest_side: int | None) -> Image.Image:
 
 
 @contextmanager
-def open_video(path: str | Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+def open_video(path: str | Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     """The container and its first stream of pictures."""
     import av
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from geofill.arrays import Matrix
+from geofill.core.arrays import Matrix
+from geofill.core.vectors import GRID, LENGTHS
 from geofill.describing.decode import UndecodableError, open_pictures
 from geofill.describing.model import graph_file
-from geofill.vectors import GRID, LENGTHS
 
 SIDE = 224
 _CROPPED_FROM = 256

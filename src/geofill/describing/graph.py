@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from geofill.arrays import Matrix
-from geofill.vectors import GRID
+from geofill.core.arrays import Matrix
+from geofill.core.vectors import GRID
 
 PATCH, WIDTH, HEADS, LAYERS = 14, 384, 6, 12
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])

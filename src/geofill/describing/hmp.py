@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from geofill.arrays import Matrix
+from geofill.core.arrays import Matrix
 from geofill.describing.decode import UndecodableError, explained
 from geofill.describing.hmp_frames import Plane, dc_images
 

@@ -51,7 +51,7 @@ def block_means(luma: Plane) -> Plane:
     return np.asarray((sum(columns[:, start::8] for start in range(8)) + 32) // 64, np.uint8)
 
 
-def _decoded(codec: av.VideoCodecContext, packets: Iterable["av.Packet[av.VideoStream]"]) -> Iterator[av.VideoFrame]:
+def _decoded(codec: av.VideoCodecContext, packets: Iterable[av.Packet[av.VideoStream]]) -> Iterator[av.VideoFrame]:
     """Damaged frames are passed over, as a player would."""
     for packet in packets:
         with suppress(av.InvalidDataError):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from geofill.errors import GeofillError, InputError
-from geofill.folders import cache_folder
-from geofill.progress import notices
-from geofill.vectors import DESCRIPTORS
+from geofill.core.errors import GeofillError, InputError
+from geofill.core.vectors import DESCRIPTORS
+from geofill.runtime.folders import cache_folder
+from geofill.runtime.progress import notices
 
 REPOSITORY, REVISION, WEIGHTS = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "model.safetensors"
 _SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"

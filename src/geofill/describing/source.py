@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Mask, Matrix, Rows
+from geofill.core.arrays import Mask, Matrix, Rows
+from geofill.core.paths import text_to_path
+from geofill.core.vectors import DESCRIPTORS, FEATURES, LENGTHS, Feature, Frames
 from geofill.describing.supplied import Supplied
-from geofill.paths import text_to_path
-from geofill.progress import notices
+from geofill.runtime.progress import notices
 from geofill.storing.vector_cache import open_vector_cache
-from geofill.vectors import DESCRIPTORS, FEATURES, LENGTHS, Feature, Frames
 
 
 class Vectors:

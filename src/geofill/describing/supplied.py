@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Mask, Matrix, Rows
-from geofill.errors import InputError
-from geofill.vectors import LENGTHS, Feature
+from geofill.core.arrays import Mask, Matrix, Rows
+from geofill.core.errors import InputError
+from geofill.core.vectors import LENGTHS, Feature
 
 
 class Supplied:

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from pykdtree.kdtree import KDTree
 
-from geofill.arrays import Mask, Rows
-from geofill.geo import metres_to_chord, points_of
+from geofill.core.arrays import Mask, Rows
+from geofill.core.geo import metres_to_chord, points_of
 from geofill.placing.collection import Collection
 
 _SAME_FIX_M = 1.5  # a fix that was rounded to five decimals is still that fix

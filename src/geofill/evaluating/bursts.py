@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Rows
+from geofill.core.arrays import Rows
 from geofill.placing.collection import Collection
 
 BURST_GAP_S = 3

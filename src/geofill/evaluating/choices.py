@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 
 Hide = Literal["random", "one", "outage", "device", "users"]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from geofill.core.items import conform
 from geofill.evaluating.features import feature_names, rank_by_features, vector_columns
-from geofill.items import conform
 from geofill.placing.collection import Collection
 from geofill.placing.place import place
 from geofill.placing.settings import Method, Settings

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Rows
+from geofill.core.arrays import Rows
 from geofill.evaluating import cautions
 from geofill.evaluating.choices import Hiding
 from geofill.evaluating.contenders import Contender
@@ -14,7 +14,7 @@ from geofill.evaluating.scores import errors_in_metres, score
 from geofill.evaluating.trial import run_trial
 from geofill.placing.collection import Collection
 from geofill.placing.settings import Settings
-from geofill.placing.time.sessions import sessions
+from geofill.placing.timeline.sessions import sessions
 
 _ENOUGH_USERS, _ENOUGH_SESSIONS = 10, 5
 

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Matrix, Rows
-from geofill.errors import InputError
+from geofill.core.arrays import Matrix, Rows
+from geofill.core.errors import InputError
+from geofill.core.vectors import FEATURES
+from geofill.placing.baselines.ranking import among, ranked_anchors
 from geofill.placing.collection import Collection
-from geofill.placing.methods.ranking import among, ranked_anchors
 from geofill.placing.search import nearest
-from geofill.vectors import FEATURES
 
 
 def vector_columns(items: pl.DataFrame) -> list[str]:

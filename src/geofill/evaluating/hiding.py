@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Mask, Rows
-from geofill.errors import InputError
+from geofill.core.arrays import Mask, Rows
+from geofill.core.errors import InputError
 from geofill.evaluating.bursts import burst_groups, twin_groups
 from geofill.evaluating.choices import Hiding
 from geofill.placing.collection import Collection

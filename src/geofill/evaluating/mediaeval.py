@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.evaluating.evaluation import Evaluation, summarise
 from geofill.evaluating.scores import errors_in_metres
 from geofill.reading.tables.placed import read_placed

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
+from geofill.core.geo import FARTHEST_M
 from geofill.evaluating.evaluation import Evaluation
 from geofill.evaluating.scores import WITHIN
-from geofill.geo import FARTHEST_M
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Floats, Mask, Rows
-from geofill.geo import metres_between, points_of
+from geofill.core.arrays import Floats, Mask, Rows
+from geofill.core.geo import metres_between, points_of
 
 RADII_KM = (0.01, 0.1, 1, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 """JKU's and RECOD's, and MediaEval 2015's 10 m."""

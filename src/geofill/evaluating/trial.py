@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Mask, Rows
+from geofill.core.arrays import Mask, Rows
 from geofill.evaluating.blinding import blinded
 from geofill.evaluating.contenders import ANSWERS, Contender
 from geofill.evaluating.hiding import Plan
 from geofill.placing.collection import Collection
-from geofill.progress import progress
+from geofill.runtime.progress import progress
 
 _LONGEST_LIST = 100
 

@@ -10,10 +10,10 @@ from typing import IO
 
 import polars as pl
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.gazetteer.names import PLACES, RENOWN, TOWN_SPREAD_M
 from geofill.gazetteer.towns import towns, with_area_names
-from geofill.progress import progress
+from geofill.runtime.progress import progress
 
 _COLUMNS = {
     "geonameid": 0,

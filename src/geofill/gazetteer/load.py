@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from geofill.errors import InputError
-from geofill.folders import state_folder
+from geofill.core.errors import InputError
 from geofill.gazetteer.compiled import compiled
 from geofill.gazetteer.dump import read_dump
 from geofill.gazetteer.names import names, names_of, places
 from geofill.gazetteer.spelling import Words
+from geofill.runtime.folders import state_folder
 
 _NAMESAKES = 200  # of one name in one table, the most famous are kept
 

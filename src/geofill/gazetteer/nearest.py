@@ -5,9 +5,9 @@ import polars as pl
 from numpy.typing import ArrayLike
 from pykdtree.kdtree import KDTree
 
-from geofill.arrays import Floats, Rows
+from geofill.core.arrays import Floats, Rows
+from geofill.core.geo import metres_between, metres_to_chord, points_of, to_points
 from geofill.gazetteer.towns import LABEL, TOWN_RADIUS_M, towns
-from geofill.geo import metres_between, metres_to_chord, points_of, to_points
 
 PLACE_NAMES = pl.Schema(dict.fromkeys(("city", "region", "country", "country_code", "label"), pl.String()))
 

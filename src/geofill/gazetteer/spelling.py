@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from geofill.arrays import Mask, Rows
+from geofill.core.arrays import Mask, Rows
 
 Words = NDArray[np.uint64]
 

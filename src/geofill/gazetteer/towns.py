@@ -4,8 +4,8 @@ from functools import cache
 
 import polars as pl
 
+from geofill.core.geo import metres_between, points_of
 from geofill.gazetteer.compiled import SHIPPED, compiled, read_geonames
-from geofill.geo import metres_between, points_of
 
 TOWN_RADIUS_M = 4 * pl.col("population").sqrt()
 """The built-up area of a town with 20,000 people to the square kilometre: 5.8 km for Paris."""

@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 from filelock import FileLock, Timeout
 
-from geofill.arrays import Mask, Rows
-from geofill.errors import GeofillError, InputError
+from geofill.core.arrays import Mask, Rows
+from geofill.core.errors import GeofillError, InputError
+from geofill.core.vectors import FEATURES, Feature, VectorSource
 from geofill.indexing.manifest import FILE, Descriptor, Manifest, is_index, read_manifest, write_manifest
 from geofill.indexing.parts import Described, Draft, Part, write_part
-from geofill.progress import progress
-from geofill.vectors import FEATURES, Feature, VectorSource
-from geofill.workers import map_batches
+from geofill.runtime.progress import progress
+from geofill.runtime.workers import map_batches
 
 PART_ITEMS = 500_000
 _PART_BYTES = 100_000_000
@@ -32,7 +32,7 @@ _FILE = pl.when(pl.col("path").is_not_null()).then(pl.struct("path", scanned=pl.
 
 
 @contextmanager
-def building(folder: Path, features: list[Feature], *, decode: bool) -> Iterator["Builder"]:
+def building(folder: Path, features: list[Feature], *, decode: bool) -> Iterator[Builder]:
     """Makes the index if there is none. `features` join those that it computes from files."""
     others = [file for file in folder.glob("*") if not file.name.startswith(("geofill-index.", "."))]
     if not is_index(folder) and (others or folder.is_file()):

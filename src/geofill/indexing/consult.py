@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
+from geofill.core.vectors import FEATURES, Feature
 from geofill.gazetteer.spelling import Words
 from geofill.indexing.manifest import SUPPLIED, Descriptor, Manifest, read_manifest
 from geofill.indexing.parts import Part
-from geofill.indexing.shelf import Shelf
+from geofill.indexing.shard import Shelf
 from geofill.indexing.shortlist import shortlist
 from geofill.placing.collection import Collection
 from geofill.placing.settings import Method, Settings
-from geofill.placing.words.captions import FIELDS
-from geofill.progress import notices
-from geofill.vectors import FEATURES, Feature
+from geofill.placing.sources.words.captions import FIELDS
+from geofill.runtime.progress import notices
 
 # Up to this size, reading everything is as quick as searching.
 WHOLE_ITEMS = 500_000

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from geofill.arrays import Rows
-from geofill.errors import InputError
-from geofill.vectors import DESCRIPTORS, Feature, VectorSource
+from geofill.core.arrays import Rows
+from geofill.core.errors import InputError
+from geofill.core.vectors import DESCRIPTORS, Feature, VectorSource
 
 FORMAT = 1
 FILE = "geofill-index.json"
@@ -21,14 +21,14 @@ class Descriptor:
     length: int
 
     @classmethod
-    def of(cls, vectors: VectorSource, feature: Feature, rows: Rows) -> "Descriptor":
+    def of(cls, vectors: VectorSource, feature: Feature, rows: Rows) -> Descriptor:
         name = SUPPLIED if vectors.supplied(feature)[rows].all() else DESCRIPTORS[feature]
         return cls(name, vectors.get(feature, rows[:0]).shape[1])
 
     def __str__(self) -> str:
         return f"{self.name} ({self.length} values)"
 
-    def fits(self, other: "Descriptor") -> bool:
+    def fits(self, other: Descriptor) -> bool:
         """A table does not say what made its vectors, so only their length can be checked."""
         return self.length == other.length and (self.name == other.name or SUPPLIED in (self.name, other.name))
 

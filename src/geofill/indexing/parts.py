@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from geofill.arrays import Mask, Matrix, Rows
-from geofill.errors import InputError
+from geofill.core.arrays import Mask, Matrix, Rows
+from geofill.core.errors import InputError
+from geofill.core.vectors import Feature
 from geofill.gazetteer.spelling import Words
 from geofill.indexing.manifest import Contents, flush
-from geofill.placing.words.ballots import everyones_votes
-from geofill.placing.words.captions import has_text
-from geofill.placing.words.votes import VOTES
-from geofill.vectors import Feature
+from geofill.placing.sources.words.ballots import everyones_votes
+from geofill.placing.sources.words.captions import has_text
+from geofill.placing.sources.words.votes import VOTES
 
 Described = dict[Feature, tuple[Rows, Matrix]]
 """For each feature, the rows that have a vector, and those vectors."""

@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from geofill.arrays import Mask, Matrix, Rows
+from geofill.core.arrays import Mask, Matrix, Rows
+from geofill.core.vectors import Feature
 from geofill.indexing.parts import Part
-from geofill.indexing.shelf import Shelf
+from geofill.indexing.shard import Shelf
 from geofill.placing.comparing.kernels import Measure
 from geofill.placing.search import Matches, nearest
-from geofill.progress import progress
-from geofill.vectors import Feature
-from geofill.workers import map_batches
+from geofill.runtime.progress import progress
+from geofill.runtime.workers import map_batches
 
 EXACT_PRODUCTS = 3 * 10**11
 """Up to this many multiplications take a few seconds. Beyond it, a rough pass in bytes picks what to compare."""

@@ -6,16 +6,16 @@ import numpy as np
 import polars as pl
 from pykdtree.kdtree import KDTree
 
-from geofill.arrays import Matrix, Rows
-from geofill.geo import metres_to_chord, points_of
+from geofill.core.arrays import Matrix, Rows
+from geofill.core.geo import metres_to_chord, points_of
+from geofill.core.vectors import Feature
 from geofill.indexing.search import Search, search_shelf
-from geofill.indexing.shelf import Shelf
+from geofill.indexing.shard import Shelf
+from geofill.placing.baselines import hmp, ranks
+from geofill.placing.baselines.reachable import AREA_M
 from geofill.placing.collection import Collection
-from geofill.placing.lookalikes import whitening
-from geofill.placing.methods import hmp, ranks
-from geofill.placing.methods.reachable import AREA_M
 from geofill.placing.settings import Settings
-from geofill.vectors import Feature
+from geofill.placing.sources.pictures import whitening
 
 _LEAST_DEPTH = 12
 _ROWS_FOR_DEPTH = 100_000  # with few queries, lists are as deep as any method reads

@@ -7,12 +7,12 @@ import polars as pl
 
 from geofill.placing.candidates import ITEM_NAME
 from geofill.placing.collection import Collection
+from geofill.placing.explain import explain, told
 from geofill.placing.fusion.belief import Belief, believe
 from geofill.placing.fusion.calibration import calibrated_radius
-from geofill.placing.movement.trails import without_repeats
-from geofill.placing.reasons import explain, told
 from geofill.placing.settings import Settings
-from geofill.placing.time.timeline import Timeline
+from geofill.placing.sources.movement.trails import without_repeats
+from geofill.placing.timeline.timeline import Timeline
 
 
 def auto(collection: Collection, timeline: Timeline, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Floats, Mask, Rows
+from geofill.core.arrays import Floats, Mask, Rows
+from geofill.core.geo import points_of
+from geofill.core.vectors import VectorSource
 from geofill.gazetteer.load import Gazetteer
 from geofill.gazetteer.spelling import Words
-from geofill.geo import points_of
 from geofill.placing.candidates import ITEM_NAME
-from geofill.vectors import VectorSource
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Collection:
         """The `id` of each row, and the `name` that a reason calls it by. Null for a null row."""
         return self.items.select(pl.col("id", "path").gather(rows)).select("id", name=ITEM_NAME)
 
-    def hiding(self, hidden: Mask, only: Rows) -> "Collection":
+    def hiding(self, hidden: Mask, only: Rows) -> Collection:
         """The same collection without the positions of the `hidden` rows, asking about `only`."""
         shown = pl.when(pl.Series(~hidden))
         return replace(self, items=self.items.with_columns(shown.then(pl.col("lat", "lon", "accuracy_m"))), only=only)

@@ -4,12 +4,12 @@ from importlib import import_module
 
 import polars as pl
 
+from geofill.core.items import NOT_KNOWN_BEYOND_M, conform
 from geofill.gazetteer.nearest import name_places
-from geofill.items import NOT_KNOWN_BEYOND_M, conform
 from geofill.placing.collection import Collection
 from geofill.placing.placement import DETAILED_ESTIMATES, RANKED_CANDIDATES, TIMES, Placement
 from geofill.placing.settings import Method, Settings
-from geofill.placing.time.timeline import CLOCKS, IGNORED, Timeline
+from geofill.placing.timeline.timeline import CLOCKS, IGNORED, Timeline
 
 _NO_SESSION = "no position is known in its session"
 _NO_PICTURE = "it has no picture or vector, or no located item has one"
@@ -29,7 +29,7 @@ def place(collection: Collection, settings: Settings, timeline: Timeline | None 
     """`auto` builds the timeline unless it is given one."""
     # Each method is imported only when it runs: some of them load large libraries.
     if settings.method != "auto":
-        ranking = import_module(f"geofill.placing.methods.{settings.method}").rank(collection, settings)
+        ranking = import_module(f"geofill.placing.baselines.{settings.method}").rank(collection, settings)
         ranked = ranking.filter(pl.col("rank") <= settings.candidates).with_columns(evidence=pl.lit(settings.method))
         return Placement(
             _completed(_first_ranked(ranking, collection, settings.method), collection, settings.method),
@@ -40,7 +40,7 @@ def place(collection: Collection, settings: Settings, timeline: Timeline | None 
         )
 
     from geofill.placing.auto import auto
-    from geofill.placing.time.build import build_timeline
+    from geofill.placing.timeline.build import build_timeline
 
     timeline = timeline or build_timeline(collection, settings)
     estimates, ranked = auto(collection, timeline, settings)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from geofill.items import ESTIMATES
-from geofill.placing.time.timeline import Timeline
+from geofill.core.items import ESTIMATES
+from geofill.placing.timeline.timeline import Timeline
 
 DETAILED_ESTIMATES = pl.Schema(
     {

@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from geofill.arrays import Mask, Matrix, Rows
+from geofill.core.arrays import Mask, Matrix, Rows
 from geofill.placing.comparing.kernels import Measure, Scorer, kernel_for
-from geofill.progress import progress
+from geofill.runtime.progress import progress
 
 Allowed = Callable[[slice, slice], Mask]
 """Given a range of queries and a range of reference rows, says which pairs may match."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 
 Method = Literal["auto", "interpolate", "nearest", "cedd", "reachable", "hmp", "words", "pictures", "ranks"]
 Distance = Literal["intersection", "l1", "l2"]

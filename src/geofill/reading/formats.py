@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.reading.tables.read import PARQUET_SUFFIXES
 from geofill.reading.tables.yfcc import yfcc_width
 from geofill.reading.tracks.detect import format_of, looks_like_a_track

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 
 GB = 1_000_000_000
 BLOCK_BYTES = 1 << 22

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 
-from geofill.errors import GeofillError, InputError
+from geofill.core.errors import GeofillError, InputError
 from geofill.reviewing import thumbnails
 from geofill.reviewing.desk import Desk, StalePage
 from geofill.reviewing.details import details_of

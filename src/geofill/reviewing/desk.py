@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import polars as pl
 
-from geofill.errors import GeofillError
+from geofill.core.errors import GeofillError
 from geofill.placing.placement import Placement
 from geofill.reviewing.sheet import Sheet
 from geofill.storing.decisions import VERDICTS, Decisions, Rule, save_rules, save_verdicts

@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from geofill.core.geo import metres_between, to_points
 from geofill.gazetteer.nearest import name_places
-from geofill.geo import metres_between, to_points
 from geofill.reviewing.sheet import Sheet
 
 _LOOK_ALIKE = ("pictures", "copy", "cedd", "hmp", "reachable")

@@ -9,14 +9,14 @@ import polars as pl
 from geofill.describing.decode import UndecodableError
 from geofill.placing.placement import Placement
 from geofill.placing.settings import Settings
-from geofill.progress import progress
 from geofill.reviewing.details import details_of
 from geofill.reviewing.overview import overview_json, tracks_json, with_json
 from geofill.reviewing.places import towns_around
 from geofill.reviewing.sheet import Sheet
 from geofill.reviewing.template import BASE_MAP, PAGE, base64_of, whole_page
 from geofill.reviewing.thumbnails import THUMBNAIL_PX, render
-from geofill.workers import map_guarded
+from geofill.runtime.progress import progress
+from geofill.runtime.workers import map_guarded
 from geofill.writing.exports.export import replacing
 
 MOST_ITEMS = 10_000

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from geofill.errors import InputError
-from geofill.placing.time.stamps import read_stamps
+from geofill.core.errors import InputError
+from geofill.placing.timeline.stamps import read_stamps
 from geofill.reviewing.desk import Desk, Outcome, StalePage, WritePlan
 from geofill.reviewing.overview import columns_json, for_page, with_json
 from geofill.reviewing.rules import cleared, offset_text, rule_for

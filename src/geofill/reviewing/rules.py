@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from geofill.items import NAMELESS
+from geofill.core.items import NAMELESS
 from geofill.storing.decisions import Rule, RuleKind
 
 Clock = Mapping[str, Any]

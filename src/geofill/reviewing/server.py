@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.reviewing.app import make_app
 from geofill.reviewing.desk import Desk
 from geofill.reviewing.guard import Guard

@@ -5,10 +5,10 @@ from typing import Self
 
 import polars as pl
 
-from geofill.items import NAMELESS, NOT_KNOWN_BEYOND_M, conform
+from geofill.core.items import NAMELESS, NOT_KNOWN_BEYOND_M, conform
 from geofill.placing.candidates import ITEM_NAME
 from geofill.placing.placement import Placement
-from geofill.placing.time.stamps import DAY_S, read_stamps
+from geofill.placing.timeline.stamps import DAY_S, read_stamps
 
 STATES = pl.Enum(("fix", "yours", "accepted", "confident", "unsure", "unknown", "rejected"))
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 import xxhash
 from PIL import Image
 
+from geofill.core.paths import text_to_path
 from geofill.describing.decode import open_picture
-from geofill.folders import cache_folder
-from geofill.paths import text_to_path
+from geofill.runtime.folders import cache_folder
 
 THUMBNAIL_PX = 224
 PREVIEW_PX = 900

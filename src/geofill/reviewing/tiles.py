@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import asdict, dataclass, replace
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.storing.decisions import read_preference, save_preference
 
 # Narrow enough for the host to be put in a header as it is.

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from geofill.arrays import Floats
-from geofill.geo import EARTH_RADIUS_M, to_degrees, to_points
+from geofill.core.arrays import Floats
+from geofill.core.geo import EARTH_RADIUS_M, to_degrees, to_points
 
 DAY_S = 86_400
 

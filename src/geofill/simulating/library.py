@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from geofill.paths import path_to_text
+from geofill.core.paths import path_to_text
 from geofill.simulating.files import write_jpeg, write_mp4
 from geofill.simulating.journey import Journey
 from geofill.simulating.scenes import draw_scene, photograph

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from geofill.errors import GeofillError
-from geofill.folders import state_folder
+from geofill.core.errors import GeofillError
+from geofill.runtime.folders import state_folder
 
 _PATIENCE_S = 60  # for another process's transaction
 

@@ -12,7 +12,7 @@ from typing import Literal
 import polars as pl
 import xxhash
 
-from geofill.paths import path_to_text, text_to_path
+from geofill.core.paths import path_to_text, text_to_path
 from geofill.storing.database import open_database
 from geofill.storing.recognise import SIGNS, recognise, signs_of
 

@@ -4,7 +4,7 @@ import os
 
 import polars as pl
 
-from geofill.paths import text_to_path
+from geofill.core.paths import text_to_path
 
 SIGNS = ("path", "device", "taken", "size", "modified")
 

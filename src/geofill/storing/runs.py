@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from geofill.paths import path_to_text
+from geofill.core.paths import path_to_text
 from geofill.storing.database import open_database
 
 _VERSION = 1

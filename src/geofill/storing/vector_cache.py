@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geofill.arrays import Matrix
-from geofill.folders import cache_folder
+from geofill.core.arrays import Matrix
+from geofill.runtime.folders import cache_folder
 from geofill.storing.database import open_database
 
 _VERSION = 1

@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from geofill.reading.media.names import suffix_of
+from geofill.runtime.workers import map_batches
 from geofill.storing.journal import Entry
-from geofill.workers import map_batches
 from geofill.writing import replacing
 from geofill.writing.documents import Staged
 from geofill.writing.fields import Refusal
@@ -28,7 +28,7 @@ class Prepared(NamedTuple):
     rebased: Entry | None = None
     """In an undo: what the entry of a later write of this file becomes."""
 
-    def failed(self, error: OSError | Refusal) -> "Prepared":
+    def failed(self, error: OSError | Refusal) -> Prepared:
         replacing.discard(each.replacement.temporary for each in self.staged)
         return Prepared([Result(result.path, "failed", reason=cause_of(error)) for result in self.results], [])
 
@@ -37,9 +37,9 @@ def cause_of(error: OSError | Refusal) -> str:
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
-def prepare_all(
+def prepare_all[Task](
     prepare: Callable[[Task, ExifTool], Prepared], tasks: Sequence[Task], opens: Callable[[Task], Iterable[str]]
-) -> Generator[tuple[list[Task], list[Prepared]], None, None]:
+) -> Generator[tuple[list[Task], list[Prepared]]]:
     """Batches of tasks with their copies, which are safely on the disk. `opens` names a task's media files."""
     needs_tool = [any(suffix_of(path) in FORMATS for path in opens(task)) for task in tasks]
     plain = (task for task, needs in zip(tasks, needs_tool, strict=True) if not needs)
@@ -64,7 +64,7 @@ def put_in_place(prepared: Prepared) -> tuple[list[Result], list[Staged]]:
     return prepared.results, []
 
 
-def _prepare_batch(
+def _prepare_batch[Task](
     prepare: Callable[[Task, ExifTool], Prepared], tool: ExifTool | None, batch: list[Task]
 ) -> list[Prepared]:
     with ExifTool() as spare:
@@ -76,7 +76,7 @@ def _prepare_batch(
     return prepared
 
 
-def _batched(tasks: Iterable[Task], opens: Callable[[Task], Iterable[str]], most: int) -> Iterator[list[Task]]:
+def _batched[Task](tasks: Iterable[Task], opens: Callable[[Task], Iterable[str]], most: int) -> Iterator[list[Task]]:
     batch, size = [], 0
     for task in tasks:
         batch.append(task)

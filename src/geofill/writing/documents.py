@@ -61,11 +61,11 @@ class Sidecar(Document):
         self.fields = self._packet.fields
 
     @classmethod
-    def read(cls, path: str) -> "Sidecar":
+    def read(cls, path: str) -> Sidecar:
         return cls(path, file_stamp(path), read_bytes(path))
 
     @classmethod
-    def new(cls, path: str, photo: str, copy_of: "Sidecar | None" = None) -> "Sidecar":
+    def new(cls, path: str, photo: str, copy_of: Sidecar | None = None) -> Sidecar:
         return cls(path, None, copy_of.data if copy_of else xmp.BLANK, photo)
 
     def is_empty_after(self, changes: Changes) -> bool:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from geofill.folders import state_folder
-from geofill.progress import notices
+from geofill.runtime.folders import state_folder
+from geofill.runtime.progress import notices
 from geofill.writing.replacing import TEMPORARY, discard
 
 
@@ -59,7 +59,7 @@ def _wait_for(take: Callable[[], object]) -> None:
         try:
             take()
             return
-        except (Timeout, BlockingIOError):
+        except Timeout, BlockingIOError:
             if not told:
                 notices.info("Waiting for another geofill write or undo to finish.")
             told = True

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 
-from geofill import mark
+from geofill.core import mark
 
 Fields = Mapping[str, str]
 Changes = Mapping[str, str | None]
@@ -85,7 +85,7 @@ def number(text: str) -> float:
         value = float(whole)
         for place, part in enumerate(parts, 1):
             value += float(part) / 60**place
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         return math.nan
     return -value if text.endswith(("S", "W")) else value
 

@@ -9,10 +9,10 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
-from geofill import mark
-from geofill.paths import text_to_path
-from geofill.progress import progress
+from geofill.core import mark
+from geofill.core.paths import text_to_path
 from geofill.reading.media.names import suffix_of
+from geofill.runtime.progress import progress
 from geofill.storing.journal import Entry, Journal, Write
 from geofill.writing.difference import digest
 from geofill.writing.documents import mapped
@@ -135,7 +135,7 @@ class Finder:
         return writers
 
 
-def _grouped(paths: Iterable[str], key: Callable[[str], Key]) -> dict[Key, list[str]]:
+def _grouped[Key](paths: Iterable[str], key: Callable[[str], Key]) -> dict[Key, list[str]]:
     groups = defaultdict(list)
     for path in paths:
         groups[key(path)].append(path)

@@ -2,7 +2,7 @@
 
 import re
 
-from geofill import mark
+from geofill.core import mark
 from geofill.reading.media.names import suffix_of
 from geofill.reading.media.read import read_inside
 from geofill.writing.documents import Sidecar, read_bytes
@@ -19,7 +19,7 @@ def mark_inside(path: str) -> mark.Mark:
         return next((tags.mark for tags in read_inside(path) if tags.mark), {})
     try:
         return mark_in(Sidecar.read(path).fields)
-    except (OSError, Refusal):
+    except OSError, Refusal:
         return {}
 
 

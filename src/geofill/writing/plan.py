@@ -5,9 +5,9 @@ from operator import itemgetter
 
 import polars as pl
 
+from geofill.core.geo import metres_between, to_points
+from geofill.core.paths import text_to_path
 from geofill.gazetteer.nearest import name_places
-from geofill.geo import metres_between, to_points
-from geofill.paths import text_to_path
 from geofill.reading.media.record import OVERRULED
 from geofill.writing.requests import Correction, Job, Position, Request
 

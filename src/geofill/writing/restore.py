@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from geofill.paths import text_to_path
-from geofill.progress import progress
+from geofill.core.paths import text_to_path
+from geofill.runtime.progress import progress
 from geofill.storing.journal import Entry, Journal, Write, open_journal
 from geofill.writing import replacing
 from geofill.writing.batches import Prepared, prepare_all, put_in_place

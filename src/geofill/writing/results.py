@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from geofill.paths import path_to_text
+from geofill.core.paths import path_to_text
 from geofill.writing.requests import Job, Result
 
 RESULTS = pl.Schema(dict.fromkeys(Result._fields, pl.String()))

@@ -7,8 +7,8 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from geofill.paths import path_to_text
-from geofill.progress import progress
+from geofill.core.paths import path_to_text
+from geofill.runtime.progress import progress
 from geofill.storing.journal import Entry, open_journal
 from geofill.writing.batches import Prepared, prepare_all, put_in_place
 from geofill.writing.documents import Staged
@@ -50,7 +50,7 @@ def store(folder: Path, jobs: Sequence[Job], style: Style, options: str) -> list
     return results
 
 
-def _prepared(jobs: Sequence[Job], style: Style, *, rehearsal: bool) -> Generator[list[Prepared], None, None]:
+def _prepared(jobs: Sequence[Job], style: Style, *, rehearsal: bool) -> Generator[list[Prepared]]:
     def opens(job: Job) -> list[str]:
         return [request.path for request in job.requests] if style.embed else []
 

@@ -4,7 +4,7 @@ import math
 from datetime import UTC, datetime
 from typing import Literal
 
-from geofill import mark
+from geofill.core import mark
 from geofill.writing import fields as names
 from geofill.writing.fields import Changes, Fields, number, same_value, wall_clock
 from geofill.writing.requests import Correction, Position, Request

@@ -2,7 +2,7 @@
 
 import math
 
-from geofill import mark
+from geofill.core import mark
 from geofill.writing import fields as names
 from geofill.writing.fields import Changes, Fields, number, positions_in, same_value
 from geofill.writing.tags import differing

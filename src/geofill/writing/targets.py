@@ -2,8 +2,8 @@
 
 import os
 
-from geofill import mark
-from geofill.errors import InputError
+from geofill.core import mark
+from geofill.core.errors import InputError
 from geofill.reading.media.stamp import stamp_of, xmp_sidecars
 from geofill.writing.batches import Prepared
 from geofill.writing.documents import Document, Staged, open_document

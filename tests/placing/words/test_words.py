@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from geofill.core.geo import metres_between, points_of, to_points
+from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.gazetteer.nearest import name_places
-from geofill.geo import metres_between, points_of, to_points
-from geofill.items import ITEMS, TRACK_POINTS, conform
+from geofill.placing.baselines.words import rank
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.collection import Collection
-from geofill.placing.evidence.words import propose
-from geofill.placing.methods.words import rank
 from geofill.placing.settings import Settings
-from geofill.placing.words.ballots import everyones_votes
-from geofill.placing.words.tokens import tokenise
+from geofill.placing.sources.words.ballots import everyones_votes
+from geofill.placing.sources.words.source import candidates_for
+from geofill.placing.sources.words.tokens import tokenise
 
 PLACES = {
     "Sunset in Lisboa": "Lisbon, Portugal",
@@ -147,7 +147,11 @@ def test_a_bulk_upload_counts_once():
 
 
 def test_a_second_word_picks_among_the_places_of_the_first():
-    rows = [*crowd("lighthouse", 10.0, 10.0, 20), *crowd("lighthouse", 50.0, -5.0, 8), *crowd("zennack", 50.03, -5.0)]
+    rows = [
+        *crowd("lighthouse", 10.0, 10.0, 20),
+        *crowd("lighthouse", 50.0, -5.0, 8),
+        *crowd("zennack", 50.03, -5.0),
+    ]
     rows += crowd("zennack", 49.97, -5.04)
     found = answers(*rows, {"user": "new", "tags": "lighthouse"}, {"user": "new", "tags": "lighthouse,zennack"})
     assert off_m(found[0], 10, 10) < 30
@@ -170,7 +174,7 @@ def test_one_library_teaches_its_own_words():
     days = [{"taken": f"2020-01-{day:02}T12:00:00"} for day in range(1, 9)]
     allotment = [{**day, "title": "Allotment", "lat": 51.0, "lon": 0.0} for day in days]
     cake = [{**day, "title": "Cake", "lat": 40.0 + n, "lon": 5.0 + n} for n, day in enumerate(days)]
-    found = propose(collection(*allotment, *cake, {"title": "Allotment"}, {"title": "Cake"}))
+    found = candidates_for(collection(*allotment, *cake, {"title": "Allotment"}, {"title": "Cake"}))
     near = found.filter(pl.col("spread_m") < 5000).group_by("row", "lat").agg(pl.col("weight").sum())
     assert near.filter(pl.col("weight") > 0.3).select("row", pl.col("lat").round(3)).rows() == [(16, 51.0)]
 
@@ -197,7 +201,7 @@ ROWS = st.fixed_dictionaries(
 @given(st.lists(ROWS, min_size=1, max_size=5))
 def test_candidates_are_sound_for_any_text(rows):
     given_ = collection(*rows)
-    found = propose(given_)
+    found = candidates_for(given_)
     assert found.schema == CANDIDATES
     assert set(found["row"]) <= set(given_.asked)
     assert found.select((pl.col("weight").sum().over("row") <= 1) & (pl.col("spread_m") > 0)).to_series().all()

@@ -10,9 +10,9 @@ import pytest
 
 import geofill
 from geofill.api.inputs import load_inputs
-from geofill.folders import state_folder
-from geofill.paths import text_to_path
+from geofill.core.paths import text_to_path
 from geofill.reading.media.stamp import is_unchanged
+from geofill.runtime.folders import state_folder
 from tests.reading.media.making import keys, movie, photo, scanned, takeout, xmp
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs links, pipes and names that are not UTF-8")

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from geofill import InputError
-from geofill.items import ITEMS
+from geofill.core.items import ITEMS
 from geofill.reading.tables.read import read_table
 
 NOON = datetime(2024, 7, 1, 12)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geofill import InputError
-from geofill.items import TRACK_POINTS
+from geofill.core.items import TRACK_POINTS
 from geofill.reading import unpacking
 from geofill.reading.formats import is_track
 from geofill.reading.tracks.json_stream import record_batches

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import polars as pl
 
-from geofill.items import TRACK_POINTS, conform
+from geofill.core.items import TRACK_POINTS, conform
 from geofill.reading.tracks.thinning import thinned
 
 TIMES = pl.datetime_range(datetime(2024, 5, 1), datetime(2024, 5, 31), "1m", eager=True)

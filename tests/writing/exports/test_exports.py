@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from geofill import InputError
-from geofill.items import ESTIMATES, conform
+from geofill.core.items import ESTIMATES, conform
 from geofill.reading.formats import is_track
 from geofill.reading.tables.read import read_table
 from geofill.reading.tracks.read import read_track

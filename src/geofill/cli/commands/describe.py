@@ -22,7 +22,7 @@ def describe(
     """Compute a vector for every picture, and keep it for later runs."""
     from geofill.api.describe import describe
     from geofill.cli.terminal import say
-    from geofill.wording import counted
+    from geofill.text.wording import counted
 
     described = describe(inputs, feature, out=out, model=model, cluster=cluster)
     failed = described.drop_nulls("problem")

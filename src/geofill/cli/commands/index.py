@@ -20,7 +20,7 @@ def index(
     """Prepare the words and vectors of a large reference once, for `locate --reference`."""
     from geofill.api.index import index
     from geofill.cli.terminal import print_table, say
-    from geofill.wording import counted
+    from geofill.text.wording import counted
 
     features: Any = feature or None
     made = index(inputs, out=out, feature=features, pictures=not no_pictures, model=model, cluster=cluster)

@@ -53,7 +53,7 @@ def locate(
 
     from geofill.api.locate import run_locate
     from geofill.cli.summary import print_summary
-    from geofill.errors import InputError
+    from geofill.core.errors import InputError
 
     if candidates and not out:
         raise InputError("--candidates needs --out, beside which the lists are written")

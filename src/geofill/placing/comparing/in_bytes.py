@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geofill.arrays import Matrix
+from geofill.core.arrays import Matrix
 
 Bytes = NDArray[np.uint8]
 

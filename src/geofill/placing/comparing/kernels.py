@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geofill.arrays import Matrix
+from geofill.core.arrays import Matrix
 from geofill.placing.comparing import in_bytes
 
 Measure = Literal["dot", "l2", "l1", "intersection", "rough"]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from geofill.arrays import Matrix
-from geofill.compiled import compiled
+from geofill.core.arrays import Matrix
+from geofill.runtime.compiled import compiled
 
 _QUERIES_IN_CACHE = 16
 

@@ -1,33 +1,30 @@
 """Gathers every kind of evidence about the asked items, and joins it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Floats, Rows
-from geofill.geo import points_of, to_degrees
+from geofill.core.arrays import Floats, Rows
+from geofill.core.geo import points_of, to_degrees
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.collection import Collection
-from geofill.placing.crowd import Crowd
-from geofill.placing.evidence import movement, pictures, words
-from geofill.placing.evidence.movement import Timed
-from geofill.placing.evidence.usual import usual_places
+from geofill.placing.context import Context
+from geofill.placing.density import Density
 from geofill.placing.fusion.mixture import Mixture, agree, best_bump, radius_holding
 from geofill.placing.fusion.moments import moments_of
-from geofill.placing.fusion.overlap import news_in
 from geofill.placing.fusion.pins import beside_pins, find_pins
 from geofill.placing.fusion.pool import Pool
-from geofill.placing.movement.captions import no_captions, sketch_captions
-from geofill.placing.movement.trails import build_trails
 from geofill.placing.settings import Settings
-from geofill.placing.time.timeline import Timeline
+from geofill.placing.sources.base import Query, Role, Source
+from geofill.placing.sources.movement.timed import Timed
+from geofill.placing.sources.registry import SOURCES
+from geofill.placing.timeline.timeline import Timeline
 
 _BUMPS = 8
 _ROUNDING = 1e-6
 _SUREST = 0.995
-_PINNED_M = 75  # neither words nor pictures improve on a tighter radius, so they are not read
 
 
 @dataclass(frozen=True)
@@ -48,51 +45,51 @@ class Belief:
 
 
 def believe(collection: Collection, timeline: Timeline, settings: Settings) -> Belief:
-    asked, left_out, pool = collection.asked, settings.without, Pool(collection.asked)
-    if "time" in left_out:
-        timeline = replace(timeline, moments=timeline.moments.with_columns(trail=pl.lit(None, pl.Int64)))
-    trails = build_trails(collection.items[: collection.own], timeline)
-    timed = Timed.among(asked, timeline, trails)
-    crowd = Crowd.of(collection, timeline.track_points)
-    spots = crowd if "places" not in left_out and len(crowd.points) else None
-    moments = moments_of(collection, timeline, timed, settings)
-    captioned = "words" not in left_out and moments["seconds"].count() > 0
-    sketches = sketch_captions(collection) if captioned else no_captions(collection)
+    context, asked, pool = Context(collection, timeline, settings), collection.asked, Pool(collection.asked)
+    moments = moments_of(collection, timeline, context.timed, settings)
+    mixture, proposed = pool.add(CANDIDATES.to_frame().with_columns(background=0.0)), CANDIDATES.to_frame()
 
-    prior = pool.add(movement.propose(timed, sketches, spots).with_columns(background=0.0))
-    prior.weight[:] *= moments["trust"].to_numpy()[:, None]
-    _, centres, open_m = _decide(prior)
-    open_m[prior.undecided[:, 0] > _ROUNDING] = np.inf
+    for source in _sources(Role.PRIOR, settings):
+        found = source.propose(Query(context, _known(mixture, asked), proposed))
+        mixture = pool.add(found.with_columns(background=0.0))
+    mixture.weight[:] *= moments["trust"].to_numpy()[:, None]
 
-    proposed = [CANDIDATES.to_frame()]
-    if "words" not in left_out:
-        from_words = words.propose(replace(collection, only=asked[open_m > _PINNED_M]))
-        proposed.append(news_in(from_words, collection, timed, sketches))
-    if "pictures" not in left_out and collection.vectors.possible("embedding")[asked].any():
-        proposed.append(pictures.propose(collection, _reach(moments, prior, centres, open_m)))
-
-    mixture = prior
-    if opinions := [_as_opinion(candidates, crowd, pool) for candidates in proposed if len(candidates)]:
-        content = reduce(agree, opinions).strongest(_BUMPS)
-        if "sequence" not in left_out and len(pins := find_pins(content, open_m, moments, trails)):
-            prior = _leaning_on(prior, beside_pins(pins, moments, trails, sketches, spots), pool)
-            mixture = agree(prior, content).giving_way_to(Mixture.of(pins.with_columns(weight="chance"), len(asked)))
+    known, opinions = _known(mixture, asked), []
+    for source in _sources(Role.LIKELIHOOD, settings):
+        if len(found := source.propose(Query(context, known, proposed))):
+            opinions.append(_as_opinion(found, context.density, pool))
+            proposed = pl.concat([proposed, found])
+    if opinions:
+        content, open_m = reduce(agree, opinions).strongest(_BUMPS), known["radius_m"].to_numpy()
+        if "sequence" not in settings.without and len(pins := find_pins(content, open_m, moments, context.trails)):
+            beside = beside_pins(pins, moments, context.trails, context.sketches, context.spots)
+            mixture = agree(_leaning_on(mixture, beside, pool), content)
+            mixture = mixture.giving_way_to(Mixture.of(pins.with_columns(weight="chance"), len(asked)))
         else:
-            mixture = agree(prior, content)
+            mixture = agree(mixture, content)
 
     mixture.weight[:] *= 1 - moments["apart"].to_numpy()[:, None]
-    if (mixture.undecided > _ROUNDING).any() and len(usual := usual_places(crowd)):
-        mixture = pool.add_for_all(usual.with_columns(background=0.0)).giving_way_to(mixture)
-    return Belief(mixture, pool.candidates(), pl.concat(proposed), timed, *_decide(mixture))
+    for source in _sources(Role.FALLBACK, settings):
+        if (mixture.undecided > _ROUNDING).any():
+            found = source.propose(Query(context, _known(mixture, asked), proposed)).with_columns(background=0.0)
+            if len(found):
+                added = pool.add_for_all(found) if found["row"].null_count() else pool.add(found)
+                mixture = added.giving_way_to(mixture)
+    return Belief(mixture, pool.candidates(), proposed, context.timed, *_decide(mixture))
 
 
-def _reach(moments: pl.DataFrame, prior: Mixture, centres: Floats, open_m: Floats) -> pl.DataFrame:
-    """Where pictures are worth searching, for the items that time leaves open."""
-    bounded = np.isfinite(open_m)
+def _sources(role: Role, settings: Settings) -> list[Source]:
+    return [source for source in SOURCES if source.role is role and source.name not in settings.without]
+
+
+def _known(mixture: Mixture, asked: Rows) -> pl.DataFrame:
+    """See `Query.known`."""
+    _, centres, radius_m = _decide(mixture)
+    bounded = mixture.undecided[:, 0] <= _ROUNDING
     lat, lon = to_degrees(np.where(bounded[:, None], centres, np.nan))
-    reach_m = np.where(bounded, radius_holding(prior, centres, 0.99), np.nan)
-    reach = pl.DataFrame({"lat": lat, "lon": lon, "reach_m": reach_m}, nan_to_null=True)
-    return reach.with_columns(moments["row"]).filter(open_m > _PINNED_M)
+    radii = {"radius_m": radius_m, "reach_m": radius_holding(mixture, centres, 0.99)}
+    columns = {name: np.where(bounded, metres, np.inf) for name, metres in radii.items()}
+    return pl.DataFrame({"row": asked, "lat": lat, "lon": lon} | columns, nan_to_null=True)
 
 
 def _leaning_on(prior: Mixture, neighbours: pl.DataFrame, pool: Pool) -> Mixture:
@@ -101,8 +98,8 @@ def _leaning_on(prior: Mixture, neighbours: pl.DataFrame, pool: Pool) -> Mixture
     return prior.giving_way_to(pool.add(neighbours.with_columns(*voices, background=0.0), voice="source"))
 
 
-def _as_opinion(candidates: pl.DataFrame, crowd: Crowd, pool: Pool) -> Mixture:
-    background = crowd.density(points_of(candidates), candidates["spread_m"].to_numpy())
+def _as_opinion(candidates: pl.DataFrame, density: Density, pool: Pool) -> Mixture:
+    background = density.at(points_of(candidates), candidates["spread_m"].to_numpy())
     opinion = pool.add(candidates.with_columns(background=background))
     opinion.weight[:] /= np.maximum(opinion.weight.sum(axis=1, keepdims=True) / _SUREST, 1)
     return opinion

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from geofill.arrays import Floats, Mask, Rows
-from geofill.geo import FARTHEST_M, metres_between
+from geofill.core.arrays import Floats, Mask, Rows
+from geofill.core.geo import FARTHEST_M, metres_between
 from geofill.placing.collection import Collection
-from geofill.placing.evidence.movement import Timed
 from geofill.placing.fusion.belief import Belief, believe
 from geofill.placing.fusion.mixture import NOISE_M
-from geofill.placing.movement.options import away_seconds
-from geofill.placing.movement.trails import Gaps
 from geofill.placing.settings import Settings
-from geofill.placing.time.timeline import Timeline
+from geofill.placing.sources.movement.options import away_seconds
+from geofill.placing.sources.movement.timed import Timed
+from geofill.placing.sources.movement.trails import Gaps
+from geofill.placing.timeline.timeline import Timeline
 
 _MOST_TRIALS = 1500
 _FEWEST_TRIALS = 40

@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Floats, Mask, Rows
-from geofill.geo import FARTHEST_M, points_of, squared_metres
+from geofill.core.arrays import Floats, Mask, Rows
+from geofill.core.geo import FARTHEST_M, points_of, squared_metres
 
 NOISE_M = 10.0
 """Errors below this are GPS noise, and count alike."""
@@ -46,17 +46,17 @@ class Mixture:
             getattr(mixture, name)[slots, columns] = candidates[name].to_numpy()
         return mixture
 
-    def __getitem__(self, index: Rows | Mask | slice | tuple[Rows, Rows]) -> "Mixture":
+    def __getitem__(self, index: Rows | Mask | slice | tuple[Rows, Rows]) -> Mixture:
         return Mixture(*(getattr(self, field.name)[index] for field in fields(self)))
 
-    def beside(self, other: "Mixture") -> "Mixture":
+    def beside(self, other: Mixture) -> Mixture:
         return Mixture(*(np.hstack([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
 
-    def giving_way_to(self, other: "Mixture") -> "Mixture":
+    def giving_way_to(self, other: Mixture) -> Mixture:
         """`other` as it is, and this belief in what `other` leaves open."""
         return replace(self, weight=self.weight * other.undecided).beside(other)
 
-    def strongest(self, count: int) -> "Mixture":
+    def strongest(self, count: int) -> Mixture:
         """Exactly `count` bumps an item, heaviest first."""
         order = np.argsort(-self.weight, axis=1, kind="stable")
         kept = self[np.arange(len(order))[:, None], order[:, np.minimum(np.arange(count), order.shape[1] - 1)]]

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from geofill.items import DATE_ONLY
+from geofill.core.items import DATE_ONLY
 from geofill.placing.collection import Collection
-from geofill.placing.evidence.movement import Timed
-from geofill.placing.movement.trails import ordered_seconds
 from geofill.placing.settings import Settings
-from geofill.placing.time.timeline import Timeline
+from geofill.placing.sources.movement.timed import Timed
+from geofill.placing.sources.movement.trails import ordered_seconds
+from geofill.placing.timeline.timeline import Timeline
 
 _TRUST_ADRIFT = 0.7  # neither the clock nor the company is known, and both may still be right
 _CHANCE_APART = 0.08  # on a day without evidence, between days spent together

@@ -3,15 +3,15 @@
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Floats
-from geofill.geo import to_degrees
-from geofill.placing.crowd import Crowd
-from geofill.placing.evidence import movement
-from geofill.placing.evidence.movement import Timed
+from geofill.core.arrays import Floats
+from geofill.core.geo import to_degrees
+from geofill.placing.density import Density
 from geofill.placing.fusion.mixture import Mixture
 from geofill.placing.fusion.sequence import chances_on_the_way
-from geofill.placing.movement.captions import Sketches
-from geofill.placing.movement.trails import Trails
+from geofill.placing.sources.movement import source as movement
+from geofill.placing.sources.movement.captions import Sketches
+from geofill.placing.sources.movement.timed import Timed
+from geofill.placing.sources.movement.trails import Trails
 
 _FAINTEST = 0.03
 _SHARPER = 8  # a pin is at least this many times as narrow as what time alone leaves open
@@ -60,7 +60,7 @@ def find_pins(content: Mixture, open_m: Floats, moments: pl.DataFrame, trails: T
 
 
 def beside_pins(
-    pins: pl.DataFrame, moments: pl.DataFrame, trails: Trails, sketches: Sketches, crowd: Crowd | None
+    pins: pl.DataFrame, moments: pl.DataFrame, trails: Trails, sketches: Sketches, density: Density | None
 ) -> pl.DataFrame:
     """Places the rest of each pinned session from time again, with the pins as anchors.
 
@@ -80,6 +80,6 @@ def beside_pins(
         strategy="nearest",
         check_sortedness=False,
     )
-    candidates = movement.propose(timed, sketches, crowd)
+    candidates = movement.candidates_for(timed, sketches, density)
     candidates = candidates.join(nearest.select("row", "pin", "chance"), on="row", maintain_order="left")
     return candidates.with_columns(pl.col("weight") * pl.col("chance"))

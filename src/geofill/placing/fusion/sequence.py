@@ -7,10 +7,10 @@ candidate on it earns its likelihood ratio, and each leg costs the chance of cov
 import numpy as np
 import polars as pl
 
-from geofill.arrays import Floats, Mask, Rows
-from geofill.geo import metres_between, points_of
-from geofill.placing.movement.pace import Pace
-from geofill.placing.movement.trails import Trails
+from geofill.core.arrays import Floats, Mask, Rows
+from geofill.core.geo import metres_between, points_of
+from geofill.placing.sources.movement.pace import Pace
+from geofill.placing.sources.movement.trails import Trails
 
 _LOOK_BACK = 40  # candidates that a leg may skip
 _LONGEST_LEG_S = 86_400

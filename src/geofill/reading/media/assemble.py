@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from geofill.items import FILE_COLUMNS, ITEMS, conform
+from geofill.core.items import FILE_COLUMNS, ITEMS, conform
 from geofill.reading.media.devices import with_devices
 from geofill.reading.media.names import VIDEOS
 from geofill.reading.media.record import NUMBERS, TEXTS

@@ -23,12 +23,12 @@ class Box(NamedTuple):
     def body(self) -> bytes:
         return self.data[self.start : min(self.end, self.start + _LONGEST_BODY)]
 
-    def children(self, skip: int = 0) -> list["Box"]:
+    def children(self, skip: int = 0) -> list[Box]:
         if self.kind == b"meta" and self.data[self.start + 4 : self.start + 8] != b"hdlr":
             skip = 4  # MP4 puts a version here, and QuickTime does not
         return list(islice(_boxes(self.data, self.start + skip, min(self.end, len(self.data))), _MOST_BOXES))
 
-    def find(self, kind: bytes, *below: bytes) -> Iterator["Box"]:
+    def find(self, kind: bytes, *below: bytes) -> Iterator[Box]:
         for child in self.children():
             if child.kind == kind:
                 yield from child.find(*below) if below else [child]

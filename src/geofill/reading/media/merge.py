@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from geofill import mark
-from geofill.errors import InputError
+from geofill.core import mark
+from geofill.core.errors import InputError
 from geofill.reading.media.names import VIDEOS, maker_in, origin_in, suffix_of, time_in
 from geofill.reading.media.record import OVERRULED, Record
 from geofill.reading.media.tags import Tags

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from geofill.paths import path_to_text
+from geofill.core.paths import path_to_text
 from geofill.reading.media.formats import JPEG_START, read_layers
 from geofill.reading.media.merge import merge
 from geofill.reading.media.names import VIDEOS, suffix_of
@@ -13,7 +13,7 @@ from geofill.reading.media.subtitles import read_subtitles
 from geofill.reading.media.tags import Tags, Unreadable
 from geofill.reading.media.takeout import read_takeout
 from geofill.reading.media.xmp import read_xmp
-from geofill.workers import each_within
+from geofill.runtime.workers import each_within
 
 _PATIENCE_S = 10
 _LONGEST_SIDECAR = 1 << 25

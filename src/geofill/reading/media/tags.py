@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from geofill.mark import Mark
+from geofill.core.mark import Mark
 
 CUT_SHORT = "the file is cut short"
 
@@ -34,7 +34,7 @@ class Tags:
     mark: Mark | None = None
     problem: str | None = None
 
-    def place(self, lat: float | None, lon: float | None) -> "Tags":
+    def place(self, lat: float | None, lon: float | None) -> Tags:
         """Takes the position if it is one. Receivers without a fix write 0,0."""
         if lat is not None and lon is not None and (lat or lon):
             if abs(lat) <= 90 and abs(lon) <= 180:

@@ -64,7 +64,7 @@ def read_takeout(content: bytes) -> Tags:
         tags.by_hand = "geoDataExif" in item and tags.position != recorded.position
         tags.created = unix_time(float(item["photoTakenTime"].get("timestamp", 0)))
         tags.description = str(item.get("description") or "").encode(errors="replace").decode().strip() or None
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+    except ValueError, TypeError, AttributeError, OverflowError, RecursionError:
         return Tags(problem="the JSON is damaged")
     return tags
 

@@ -56,7 +56,7 @@ class Tiff:
         values = struct.unpack_from(f"{self.order}{count * len(code)}{code[0]}", self.data, start)
         if len(code) == 1:
             return values
-        return tuple(map(int.__truediv__, values[::2], values[1::2])) if all(values[1::2]) else ()
+        return tuple(map(int.__truediv__, values[::2], values[1::2], strict=False)) if all(values[1::2]) else ()
 
 
 def number_at(directory: Directory, tag: int) -> float:

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from geofill import mark
+from geofill.core import mark
 from geofill.reading.media.tags import Tags
 from geofill.reading.media.values import degrees, iso_time, numbers_in
 

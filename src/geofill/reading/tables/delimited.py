@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from geofill.errors import InputError
-from geofill.progress import notices
+from geofill.core.errors import InputError
 from geofill.reading.tables.names import KNOWN
 from geofill.reading.tables.sheet import Sheet, key_of
 from geofill.reading.unpacking import read_blocks
-from geofill.spreadsheets import from_inert_text
+from geofill.runtime.progress import notices
+from geofill.text.spreadsheets import from_inert_text
 
 MAX_GB = 4
 SEPARATORS = ",\t;|"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.reading.tables.names import KNOWN
 from geofill.reading.tables.sheet import Sheet, key_of
 from geofill.reading.tables.vectors import is_vector_type
@@ -64,7 +64,7 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
     is_lists = all(isinstance(cell, np.ndarray | list | tuple) for cell in cells)
     try:
         values = pl.Series(name, cells if is_lists else list(map(str, cells)))
-    except (TypeError, pl.exceptions.PolarsError):  # lists of mixed types
+    except TypeError, pl.exceptions.PolarsError:  # lists of mixed types
         values = pl.Series(name, list(map(str, cells)))
     return values.gather(pl.select(pl.when(present).then(present.cum_sum() - 1)).to_series())
 

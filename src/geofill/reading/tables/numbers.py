@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.reading.tables import names
 from geofill.reading.tables.sheet import Sheet, mend, refuse, refuse_unread
 

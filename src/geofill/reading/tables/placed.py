@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.reading.tables import names
 from geofill.reading.tables.delimited import Header, find_header, read_text, split_rows
 from geofill.reading.tables.numbers import check_positions, read_positions

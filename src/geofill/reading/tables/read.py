@@ -6,9 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from geofill.items import ITEMS
-from geofill.paths import path_to_text
-from geofill.progress import notices
+from geofill.core.items import ITEMS
+from geofill.core.paths import path_to_text
 from geofill.reading.tables import names
 from geofill.reading.tables.delimited import read_delimited
 from geofill.reading.tables.frames import read_frame, read_parquet
@@ -18,6 +17,7 @@ from geofill.reading.tables.times import read_times, time_column, without_zero_d
 from geofill.reading.tables.vectors import read_vectors
 from geofill.reading.tables.yfcc import read_yfcc, yfcc_width
 from geofill.reading.unpacking import read_head
+from geofill.runtime.progress import notices
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _SOURCES = {"fix": "fix", "gps": "fix", "exif": "fix", "user": "user", "manual": "user"}

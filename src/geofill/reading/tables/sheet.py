@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 
 _NO_VALUE = ["", "-", "?", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n"]
 

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from geofill.progress import notices
 from geofill.reading.tables.names import KNOWN, VECTOR_LENGTHS
 from geofill.reading.tables.sheet import CellError, Sheet, is_blank, key_of, refuse
+from geofill.runtime.progress import notices
 
 _LOOKS_LIKE_A_VECTOR = r"^\[\s*[-+.0-9][-+.0-9eE]*[,\s][-+.0-9eE,\s]*\]$"
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
-from geofill.errors import InputError
-from geofill.progress import progress
+from geofill.core.errors import InputError
 from geofill.reading.tables.sheet import Sheet
 from geofill.reading.tables.times import read_times
 from geofill.reading.unpacking import read_blocks, whole_lines
+from geofill.runtime.progress import progress
 
 MAX_GB = 100
 _SHORT = {"id": 0, "user": 1, "taken": 3, "device": 5, "title": 6, "description": 7, "tags": 8}

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from geofill.errors import InputError
-from geofill.progress import notices
+from geofill.core.errors import InputError
 from geofill.reading.tracks.points import to_points
 from geofill.reading.tracks.source import track_blocks
+from geofill.runtime.progress import notices
 
 _RECORD = 20
 _TIME_FIELD = 253

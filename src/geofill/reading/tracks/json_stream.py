@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from geofill.errors import InputError
-from geofill.progress import notices, progress
+from geofill.core.errors import InputError
 from geofill.reading.tracks.source import MAX_DEPTH, MAX_JSON_GB, track_blocks
+from geofill.runtime.progress import notices, progress
 
 MAX_RECORD_MB = 100
 _BRACKETS_AND_QUOTES = bytes(character in b'[]{}"' for character in range(256))

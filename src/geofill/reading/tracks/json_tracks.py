@@ -33,7 +33,7 @@ def _decode_each(lines: list[bytes]) -> list[Any]:
     for line in lines:
         try:
             records.append(msgspec.json.decode(line[line.index(b"{") :]))
-        except (ValueError, msgspec.DecodeError, RecursionError):
+        except ValueError, msgspec.DecodeError, RecursionError:
             continue
     return records
 
@@ -42,7 +42,7 @@ def _gather(batches: Iterable[list[Any]]) -> pl.DataFrame:
     parts = [pl.DataFrame(schema={**POINTS, "device": _COLUMNS["device"]})]
     for records in batches:
         if rows := _rows(records):
-            raw = map(_column, _COLUMNS.items(), zip(*rows, strict=True))
+            raw = map(_column, _COLUMNS.items(), zip(*rows, strict=True), strict=False)
             parts.append(to_points(pl.DataFrame(list(raw))))
     return pl.concat(parts)
 
@@ -63,7 +63,7 @@ def _rows(records: list[Any]) -> list[google.Row]:
                 rows.append(google.signal_row(record))
             elif "lat" in record or "latitude" in record:
                 rows.append(geojson.point_row(record))
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        except LookupError, TypeError, ValueError, AttributeError, OverflowError:
             continue  # exports are full of records that lack a position, such as Wi-Fi scans
     return rows
 
@@ -71,5 +71,5 @@ def _rows(records: list[Any]) -> list[google.Row]:
 def _column(field: tuple[str, pl.DataType], cells: tuple[Any, ...]) -> pl.Series:
     try:
         return pl.Series(field[0], cells, field[1])
-    except (TypeError, OverflowError):  # numbers written as text, and times as numbers
+    except TypeError, OverflowError:  # numbers written as text, and times as numbers
         return pl.Series(field[0], [None if cell is None else str(cell) for cell in cells]).cast(field[1], strict=False)

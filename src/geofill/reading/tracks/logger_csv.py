@@ -5,8 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from geofill.errors import InputError
-from geofill.progress import notices
+from geofill.core.errors import InputError
 from geofill.reading.tables import names
 from geofill.reading.tables.delimited import read_delimited
 from geofill.reading.tables.numbers import (
@@ -21,6 +20,7 @@ from geofill.reading.tables.sheet import CellError, Sheet, refuse_unread
 from geofill.reading.tables.times import read_times, time_column, without_zero_dates
 from geofill.reading.tracks.points import to_points
 from geofill.reading.tracks.source import MAX_GB, METRES_PER_HDOP
+from geofill.runtime.progress import notices
 
 _START_IN_NAME = re.compile(r"(\d{4}-\d\d-\d\d)_\[(\d\d)-(\d\d)-(\d\d)\]")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lxml import etree
 
-from geofill.errors import InputError
-from geofill.progress import notices
+from geofill.core.errors import InputError
 from geofill.reading.tracks.source import MAX_DEPTH, track_blocks
+from geofill.runtime.progress import notices
 
 Element = etree._Element
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.reading.tracks.points import to_points
 from geofill.reading.tracks.source import METRES_PER_HDOP, track_blocks
 from geofill.reading.unpacking import whole_lines

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from geofill.items import conform
+from geofill.core.items import conform
 from geofill.reading.tables.times import read_times, to_instants
 
 POINTS = pl.Schema(

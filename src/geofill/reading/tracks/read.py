@@ -7,9 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-from geofill.errors import InputError
-from geofill.items import TRACK_POINTS
-from geofill.paths import path_to_text
+from geofill.core.errors import InputError
+from geofill.core.items import TRACK_POINTS
+from geofill.core.paths import path_to_text
 from geofill.reading.tables.frames import read_parquet
 from geofill.reading.tables.sheet import CellError
 from geofill.reading.tracks.detect import Format, format_of

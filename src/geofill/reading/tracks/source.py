@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from geofill.errors import InputError
+from geofill.core.errors import InputError
 from geofill.reading.unpacking import read_blocks
 
 ESTIMATE_MARK = "position estimated by geofill"

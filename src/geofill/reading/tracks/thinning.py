@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from geofill.progress import notices
+from geofill.runtime.progress import notices
 
 MOST_POINTS = 1_000_000
 _GAP_S = 600

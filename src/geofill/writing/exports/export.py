@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from geofill.errors import GeofillError, InputError
+from geofill.core.errors import GeofillError, InputError
 from geofill.writing.exports import maps, tables
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {

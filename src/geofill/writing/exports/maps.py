@@ -5,9 +5,9 @@ from typing import BinaryIO
 import polars as pl
 import polars.selectors as cs
 
-from geofill.items import NOT_KNOWN_BEYOND_M
-from geofill.progress import notices
+from geofill.core.items import NOT_KNOWN_BEYOND_M
 from geofill.reading.tracks.source import ESTIMATE_MARK
+from geofill.runtime.progress import notices
 
 _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"

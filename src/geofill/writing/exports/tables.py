@@ -5,7 +5,7 @@ from typing import BinaryIO
 import polars as pl
 import polars.selectors as cs
 
-from geofill.spreadsheets import as_inert_text
+from geofill.text.spreadsheets import as_inert_text
 
 
 def write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:

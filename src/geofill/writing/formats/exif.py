@@ -79,7 +79,7 @@ class Block:
         size = SIZES.get(kind, 0) * count
         return self.data[at : at + size] if size > 4 else self._offset.pack(at)[:size]
 
-    def edited(self, changes: Changes) -> "Block":
+    def edited(self, changes: Changes) -> Block:
         """The block with `changes`, read back and checked."""
         kept = self._start_of_our_gps() or len(self.data)
         new = {}
@@ -106,7 +106,7 @@ class Block:
         self._check(result, changes, [(at, at + 4) for at in slots if at < kept], kept)
         return result
 
-    def _check(self, result: "Block", changes: Changes, pointers: list[_Span], kept: int) -> None:
+    def _check(self, result: Block, changes: Changes, pointers: list[_Span], kept: int) -> None:
         expected = {name: value for name, value in {**self.fields, **changes}.items() if value is not None}
         if result.fields != expected and not all(same_value(n, result.fields.get(n), expected.get(n)) for n in TAGS):
             raise Refusal("its Exif block did not read back as intended")
@@ -120,7 +120,7 @@ class Block:
             if [first for first, last in extents if start < last and first < end]:
                 raise Refusal("a tag in its Exif block points at the bytes that would change")
 
-    def _has_the_other_tags_of(self, other: "Block") -> bool:
+    def _has_the_other_tags_of(self, other: Block) -> bool:
         def differ_only_in(tags: Container[int], one: _Directory, two: _Directory) -> bool:
             return one == two or all(entry[0] in tags for entry in set(one.entries).symmetric_difference(two.entries))
 

@@ -62,5 +62,5 @@ def encode(name: str, text: str, order: str) -> bytes:
         if kind == BYTE:
             return bytes(map(int, text.split()))
         return _ASCII + text.encode("latin-1") if kind == UNDEFINED else text.encode("latin-1") + b"\0"
-    except (ValueError, struct.error):
+    except ValueError, struct.error:
         raise Refusal(f"{text!r} does not fit in {name}") from None

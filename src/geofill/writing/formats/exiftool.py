@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
-from geofill import mark
+from geofill.core import mark
 from geofill.writing.fields import MANAGED, MARK, Refusal
 
 _OUR_TAGS = ", ".join(f"{name.partition(':')[2]} => {{}}" for name in sorted(MANAGED) if name.startswith(MARK))
@@ -78,7 +78,7 @@ class ExifTool(ExitStack):
         raise Refusal("ExifTool stopped unexpectedly")
 
     @cached_property
-    def _process(self) -> "subprocess.Popen[bytes]":
+    def _process(self) -> subprocess.Popen[bytes]:
         assert self.program
         handle, configuration = tempfile.mkstemp(prefix="geofill-", suffix=".config")
         self.callback(Path(configuration).unlink, missing_ok=True)
@@ -97,7 +97,7 @@ class ExifTool(ExitStack):
         return process
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
+def _stop(process: subprocess.Popen[bytes]) -> None:
     with suppress(subprocess.TimeoutExpired):
         process.communicate(b"-stay_open\nFalse\n", timeout=0.5)
     process.kill()

@@ -7,7 +7,7 @@ from html import escape
 
 from lxml import etree
 
-from geofill import mark
+from geofill.core import mark
 from geofill.writing.fields import MANAGED, MARK, Changes, Refusal
 
 RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
@@ -70,7 +70,7 @@ class Packet:
     def is_empty(self) -> bool:
         return not self.fields and not self.others
 
-    def edited(self, changes: Changes) -> "Packet":
+    def edited(self, changes: Changes) -> Packet:
         if self._graph is None:
             raise Refusal("its XMP has no rdf:RDF element")
         if not self._descriptions:

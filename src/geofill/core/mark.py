@@ -1,0 +1,71 @@
+"""Our own XMP tags. They repeat what we wrote, so on any machine an estimate is known for one until it is moved."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from geofill.core.errors import InputError
+
+NAMESPACE = "urn:geofill:xmp/"
+PREFIX = "geofill"
+VERSION = 1
+
+POSITION_FIELDS = ("Latitude", "Longitude", "Source", "Radius", "Method")
+"""Signed degrees; `estimate`, or `user` for a position chosen in review; metres; the evidence."""
+TIME_FIELDS = ("CorrectedTime", "RecordedTime", "Clock")
+"""The capture time that we wrote; the one that the device recorded; whether its error was `found` or `given`."""
+
+Mark = Mapping[str, str]
+"""The properties in `NAMESPACE` of one XMP packet, by local name. Empty where the packet has none."""
+
+_SAME_DEGREES = 2e-5  # videos hold five decimals, and other programs round when they copy a position
+
+
+def check_version(mark: Mark) -> None:
+    version = mark.get("Version", str(VERSION))
+    if version != str(VERSION):
+        raise InputError(
+            f"its geofill tags are version {version[:20]!r}, and this release reads {VERSION}: upgrade geofill"
+        )
+
+
+def source_of(lat: float, lon: float, marks: Sequence[Mark]) -> tuple[str, float | None]:
+    """Whether a position is a `fix`, the `user`'s or an `estimate`, and an estimate's radius.
+
+    `marks` are those of the sidecar and of the file, in that order: programs copy a position from one to the other
+    and leave the mark behind.
+    """
+    placed = [mark for mark in marks if "Latitude" in mark]
+    for mark in placed:
+        if repeats(mark, lat, lon):
+            if mark.get("Source") == "user":
+                return "user", None
+            radius = _number(mark, "Radius")
+            return "estimate", radius if math.isfinite(radius) else None
+    return ("user" if placed else "fix"), None
+
+
+def is_estimate(lat: float, lon: float, marks: Sequence[Mark]) -> bool:
+    return source_of(lat, lon, marks)[0] == "estimate"
+
+
+def recorded_time(taken: str, marks: Sequence[Mark]) -> tuple[str | None, str | None]:
+    """If we wrote the capture time `taken`: the time that the device recorded, and the mark's `Clock`."""
+    for mark in marks:
+        if mark.get("CorrectedTime", "")[:19] == taken[:19]:
+            return mark.get("RecordedTime"), mark.get("Clock")
+    return None, None
+
+
+def repeats(mark: Mark, lat: float, lon: float) -> bool:
+    return same_position(lat, lon, _number(mark, "Latitude"), _number(mark, "Longitude"))
+
+
+def same_position(lat: float, lon: float, other_lat: float, other_lon: float) -> bool:
+    return abs(lat - other_lat) <= _SAME_DEGREES and abs((lon - other_lon + 180) % 360 - 180) <= _SAME_DEGREES
+
+
+def _number(mark: Mark, field: str) -> float:
+    try:
+        return float(mark.get(field, "nan"))
+    except ValueError:
+        return math.nan

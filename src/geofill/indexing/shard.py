@@ -1,0 +1,77 @@
+"""The parts of one or more indexes, side by side, with their rows numbered throughout."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from geofill.core.arrays import Mask, Matrix, Rows
+from geofill.core.items import ITEMS
+from geofill.core.vectors import Feature
+from geofill.gazetteer.spelling import Words
+from geofill.indexing.parts import Part
+from geofill.placing.sources.words.votes import ANY_WORD, VOTES, Votes, shortened
+from geofill.runtime.progress import progress
+
+_VOTES_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Shelf:
+    parts: list[Part]
+    allowed: Mask
+
+    @classmethod
+    def of(cls, parts: list[Part]) -> Self:
+        return cls(parts, np.ones(sum(part.contents.items for part in parts), bool))
+
+    def without(self, items: pl.DataFrame, *columns: str) -> Self:
+        """Leaves out the rows that equal any of `items` in all these columns."""
+        allowed, theirs = self.allowed.copy(), items.select(columns).drop_nulls().unique()
+        for part, span in self.spans() if len(theirs) else ():
+            same = part.items(*columns).with_row_index().join(theirs, on=columns, how="semi")
+            allowed[span][same["index"].to_numpy()] = False
+        return type(self)(self.parts, allowed)
+
+    def spans(self) -> Iterator[tuple[Part, slice]]:
+        start = 0
+        for part in self.parts:
+            yield part, slice(start, start + part.contents.items)
+            start += part.contents.items
+
+    def fetch(self, rows: Rows, features: list[Feature]) -> pl.DataFrame:
+        """Rows in ascending order, as items with vector columns."""
+        tables = [ITEMS.to_frame()]
+        for part, span in self.spans():
+            if len(some := rows[slice(*np.searchsorted(rows, [span.start, span.stop]))] - span.start):
+                vectors = (_column(name, len(some), *found) for name, found in part.described(some, features).items())
+                tables.append(part.items()[some].drop("checksum", "features").with_columns(vectors))
+        found = pl.concat(tables, how="diagonal")
+        # An index is there to spare the decoding, so a file that it has no vector for is not offered.
+        described = pl.any_horizontal(
+            False, *(pl.col(name).is_not_null() for name in features if name in found.columns)
+        )
+        return found.with_columns(pl.when(described).then("path"))
+
+    def votes(self, words: Words) -> pl.DataFrame:
+        words = np.unique(np.append(shortened(words), ANY_WORD))
+        found = VOTES.to_frame()
+        thin_at = _VOTES_AT_ONCE
+        with progress("Looking up words", len(self.parts)) as advance:
+            for part, span in self.spans():
+                if len(found) > thin_at:
+                    found = Votes.of(found).table()
+                    thin_at = len(found) + _VOTES_AT_ONCE
+                found = pl.concat([found, part.votes(words, self.allowed[span])])
+                advance(1)
+        return found
+
+
+def _column(name: str, length: int, rows: Rows, vectors: Matrix) -> pl.Series:
+    if len(rows) == length:
+        return pl.Series(name, vectors)
+    return pl.Series(name, vectors).gather(
+        pl.repeat(None, length, dtype=pl.Int64, eager=True).scatter(rows, range(len(rows)))
+    )

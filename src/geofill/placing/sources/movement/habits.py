@@ -1,0 +1,63 @@
+"""How this person was moving around each anchor, learned from the anchors themselves."""
+
+import numpy as np
+
+from geofill.core.arrays import Floats, Mask, Matrix
+from geofill.core.geo import metres_between
+from geofill.placing.sources.movement.trails import Trails, steps_of
+
+_WINDOWS = (5, 60)
+_PAUSES_S = (45, 600)
+_ONE_OUTING_S = 3 * 3600
+
+
+def log_metres(metres: Floats) -> Floats:
+    """Centred on a few hundred metres, as the network's inputs should be."""
+    return np.asarray(np.log((metres + 5) / 300) / 2)
+
+
+def log_seconds(seconds: Floats) -> Floats:
+    return np.asarray(np.log((np.abs(seconds) + 2) / 600) / 2)
+
+
+def habits_of(trails: Trails) -> Matrix:
+    """For each anchor, nearby and over a longer span: pace, standing still, and how well a straight line predicts."""
+    metres, seconds = steps_of(trails)
+    stepped = seconds < _ONE_OUTING_S
+    measures = [
+        (log_metres(metres) - log_seconds(seconds), stepped),
+        (log_metres(metres) - log_seconds(seconds), stepped & (seconds > _PAUSES_S[0])),
+        (2.0 * (metres < 1), stepped),
+        (2.0 * (metres > 4 * seconds + 100), stepped),
+        *(measure for pause_s in _PAUSES_S for measure in _line_against_nearest(trails, pause_s)),
+    ]
+    trail = trails.numbers
+    first, end = np.searchsorted(trail, trail, side="left"), np.searchsorted(trail, trail, side="right")
+    habits = np.empty((len(trail), len(_WINDOWS), len(measures) + 1), np.float32)
+    for column, window in enumerate(_WINDOWS):
+        at = np.arange(len(trail))
+        span = np.maximum(at - window + 1, first), np.minimum(at + window + 1, end)
+        for number, (values, valid) in enumerate(measures):
+            # One imagined ordinary step keeps a short trail's means moderate.
+            habits[:, column, number] = _sum(np.where(valid, values, 0), *span) / (_sum(valid, *span) + 1)
+        habits[:, column, -1] = np.log1p(_sum(stepped, *span)) / 2
+    return habits.reshape(len(trail), -1)
+
+
+def _line_against_nearest(trails: Trails, pause_s: float) -> list[tuple[Floats, Mask]]:
+    """Places each anchor by both rules, from neighbours at least this long before and after it."""
+    keys, points = trails.keys, trails.points
+    before = (np.searchsorted(keys, keys - 1j * pause_s) - 1).clip(0)
+    after = np.searchsorted(keys, keys + 1j * pause_s).clip(max=len(keys) - 1)
+    since, until = keys - keys[before], keys[after] - keys
+    flanked = (since.real == 0) & (until.real == 0) & (np.minimum(since.imag, until.imag) >= pause_s)
+    flanked &= since.imag + until.imag < _ONE_OUTING_S
+    share = np.divide(since.imag, since.imag + until.imag, out=np.zeros(len(keys)), where=flanked)[:, None]
+    line = log_metres(metres_between(points, points[before] + share * (points[after] - points[before])))
+    nearest = log_metres(metres_between(points, points[np.where(share[:, 0] <= 0.5, before, after)]))
+    return [(4 * (nearest - line).clip(-1, 1), flanked), (np.minimum(nearest, line), flanked)]
+
+
+def _sum(values: Floats | Mask, start: np.ndarray, end: np.ndarray) -> Floats:
+    running = np.r_[0.0, np.cumsum(values)]
+    return np.asarray(running[end] - running[start])

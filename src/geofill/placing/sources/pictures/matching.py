@@ -1,0 +1,112 @@
+"""Retrieves each query's look-alikes, verifies them, and measures what speaks for and against each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geofill.core.arrays import Floats, Matrix, Rows
+from geofill.core.geo import EARTH_RADIUS_M
+from geofill.placing.search import Matches, nearest
+from geofill.placing.sources.pictures.gallery import Gallery
+from geofill.placing.sources.pictures.scope import Scope, Shots
+
+_RIVALS = 10
+_MOST_RIVAL_PAIRS = 2 * 10**8
+_MOST_IN_REACH = 10_000
+_COUNTED = 500
+_ELSEWHERE_M, _SAME_PLACE_M = 400, 60
+_BLOCK = 1024
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The located entries of a gallery, in shuffled order, so that the first few are a sample."""
+
+    entries: Rows
+    shots: Shots
+    vectors: Matrix
+
+    def search(self, queries: Matrix, scope: Scope, depth: int) -> tuple[Matches, Floats]:
+        """The best matches that the scope allows, and about how many pictures it allows."""
+        found = Matches(np.full((len(queries), depth), -1), np.full((len(queries), depth), np.nan, np.float32))
+        counts = np.zeros(len(queries))
+        for block, about in scope.blocks(self.shots):
+            if len(about):
+                some = scope[block]
+                searched = about[:_MOST_IN_REACH] if np.isfinite(some.reach_m[0]) else slice(None)
+                matches = self._nearest(queries[block], some, searched, depth)
+                found.rows[block], found.scores[block] = np.append(about, -1)[matches.rows], matches.scores
+                sample = self.shots[about[:: len(about) // _COUNTED + 1]]
+                for start in range(0, len(block), _BLOCK):
+                    part = block[start : start + _BLOCK]
+                    counts[part] = scope[part].allows(sample).mean(axis=1) * len(about)
+        return found, counts
+
+    def anywhere(self, queries: Matrix, scope: Scope, found: Matches) -> Matches:
+        """The best few regardless of reach; among a sample, where there are very many."""
+        rivals = Matches(found.rows[:, :_RIVALS].copy(), found.scores[:, :_RIVALS].copy())
+        if (bounded := np.isfinite(scope.reach_m)).any():
+            some = scope[bounded]
+            free = Scope(some.shots, np.full(bounded.sum(), np.inf), np.zeros(bounded.sum()))
+            sample = slice(max(_MOST_RIVAL_PAIRS // int(bounded.sum()), 2000))
+            rivals.rows[bounded], rivals.scores[bounded] = self._nearest(queries[bounded], free, sample, _RIVALS)
+        return rivals
+
+    def _nearest(self, queries: Matrix, scope: Scope, searched: Rows | slice, depth: int) -> Matches:
+        shots = self.shots[searched]
+        return nearest(queries, self.vectors[searched], depth, allowed=lambda q, r: scope[q].allows(shots[r]))
+
+
+def features_of(
+    gallery: Gallery, queries: Rows, reference: Reference, found: Matches, rivals: Matches, backed: Matrix
+) -> tuple[Matrix, Matrix]:
+    """The (queries, matches, features), each scaled to vary by about 1, and how far each match stands out."""
+    matches = np.append(reference.entries, -1)[found.rows]
+    verified, standing_out = gallery.verify(queries, matches), gallery.standing_out(queries, matches)
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(queries), _BLOCK)]
+    features = np.concatenate(
+        [
+            _features(
+                reference.shots.points,
+                Matches(found.rows[block], found.scores[block] / gallery.deviation),
+                Matches(rivals.rows[block], rivals.scores[block] / gallery.deviation),
+                verified[block],
+                backed[block],
+                standing_out[block],
+            )
+            for block in blocks
+        ]
+    )
+    return features, standing_out
+
+
+def squared_metres(a: Floats, b: Floats) -> Matrix:
+    """Between each of a query's points in `a` and each in `b`."""
+    return ((1 - a @ b.transpose(0, 2, 1)).astype(np.float32) * np.float32(2 * EARTH_RADIUS_M**2)).clip(0)
+
+
+def _features(
+    points: Floats, found: Matches, rivals: Matches, verified: Matrix, backed: Matrix, standing_out: Matrix
+) -> Matrix:
+    present, likeness = found.rows >= 0, np.nan_to_num(found.scores).clip(0)
+    apart = squared_metres(points[found.rows], points[found.rows])
+    # A picture that also looks like one from elsewhere shows something common: a dog, a door, a plate of food.
+    elsewhere = squared_metres(points[found.rows], points[rivals.rows]) > _ELSEWHERE_M**2
+    rival_likeness = np.nan_to_num(rivals.scores).clip(0)
+    least = np.minimum(rival_likeness[:, -1], 3)[:, None]
+    rival = np.maximum((elsewhere * rival_likeness[:, None, :]).max(axis=2), np.maximum(least, 2))
+    # The share of the list's other pictures, the better ones counting more, that are from the same place.
+    votes = present / np.sqrt(np.arange(1, present.shape[1] + 1, dtype=np.float32))
+    agreeing = ((_SAME_PLACE_M**2 / (_SAME_PLACE_M**2 + apart)) @ votes[:, :, None])[:, :, 0] - votes
+    columns = [np.ones_like(rival), (likeness - 4) / 2, np.sqrt(likeness) * 2 - 4, (rival - 4) / 2]
+    columns += [np.sqrt(agreeing.clip(0)), (rival / np.maximum(likeness, rival)) ** 4 * (likeness - 4).clip(0)]
+    columns += [np.log(backed), standing_out * 8, (likeness / 2 - 2).clip(0) * (1.5 - standing_out * 8).clip(0, 1.5)]
+    if verified.shape[2]:
+        token, mutual, in_order, unusual = verified.transpose(2, 0, 1)
+        rival_order = ((apart > _ELSEWHERE_M**2) * in_order[:, None, :]).max(axis=2).clip(0.1)
+        columns += [token * 8 - 2, mutual * 15 - 5, in_order * 15 - 2, rival_order * 15 - 2, unusual * 15 - 1]
+        beside = (apart < _ELSEWHERE_M**2) & ~np.eye(present.shape[1], dtype=bool)
+        columns.append((beside * unusual[:, None, :]).max(axis=2) * 15 - 1)
+        # Very alike, and yet the patches do not line up: the same kind of thing.
+        columns.append((likeness / 2 - 3).clip(0) * (2.5 - unusual * 15).clip(0))
+    return np.stack(columns, axis=2, dtype=np.float32)

@@ -1,0 +1,58 @@
+"""Evens out vectors, so that what all of a collection's pictures share no longer drowns what tells them apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from geofill.core.arrays import Matrix
+
+SAMPLE = 10_000
+"""How many rows a whitening is fitted on: those with the smallest `sample_keys`."""
+
+_PRIOR_PICTURES = 20  # the mean of a handful of pictures is mostly those pictures
+
+
+class Whitening(NamedTuple):
+    mean: Matrix
+    axes: Matrix
+
+    def apply(self, vectors: Matrix) -> Matrix:
+        """Unit vectors, to be compared by their dot product."""
+        return unit(unit(vectors) @ self.axes - self.mean @ self.axes)
+
+    def centred(self, vectors: Matrix) -> Matrix:
+        return unit(unit(vectors) - self.mean)
+
+
+def fit(sample: Matrix, length: int = 256, strength: float = 0.5) -> Whitening:
+    """Keeps the `length` main axes. A sample too small to show their variances leaves them nearly as they are."""
+    sample = unit(sample[~np.isnan(sample[:, 0])])
+    count, width = sample.shape
+    mean = sample.sum(axis=0) / np.float32(count + _PRIOR_PICTURES)
+    centred = sample - mean
+    basis = _main_span(centred, length) if width > 2 * length else np.eye(width, dtype=np.float32)
+    within = centred @ basis
+    variances, axes = np.linalg.eigh((within.T @ within).astype(np.float64))
+    variances, axes = variances[-length:].clip(0), axes[:, -length:]
+    floor = variances.mean() * (0.05 + len(variances) / max(count, 1)) + 1e-9
+    return Whitening(mean, basis @ (axes * (floor / (variances + floor)) ** strength).astype(np.float32))
+
+
+def sample_keys(items: pl.DataFrame) -> NDArray[np.uint64]:
+    """A shuffled order that does not depend on which other rows are there."""
+    return items["id"].hash().to_numpy()
+
+
+def unit(vectors: Matrix) -> Matrix:
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return np.asarray(vectors / np.maximum(lengths, np.float32(1e-20))[..., None])
+
+
+def _main_span(centred: Matrix, length: int) -> Matrix:
+    """By power iteration, which is far cheaper than decomposing long vectors."""
+    basis = np.random.default_rng(0).standard_normal((centred.shape[1], length + 32), np.float32)
+    for _ in range(2):
+        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+    return basis

@@ -1,0 +1,14 @@
+"""The sources of evidence, in the order in which they are asked."""
+
+from geofill.placing.sources import prior
+from geofill.placing.sources.base import Role, Source
+from geofill.placing.sources.movement import source as movement
+from geofill.placing.sources.pictures import source as pictures
+from geofill.placing.sources.words import source as words
+
+SOURCES = (
+    Source("time", Role.PRIOR, movement.propose),
+    Source("words", Role.LIKELIHOOD, words.propose),
+    Source("pictures", Role.LIKELIHOOD, pictures.propose),
+    Source("prior", Role.FALLBACK, prior.propose),
+)

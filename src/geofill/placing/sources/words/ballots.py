@@ -1,0 +1,91 @@
+"""Collects the votes of the located items.
+
+They vote twice. For everyone's words the voter is the user, so a bulk upload counts once. For a user's own words the
+voter is the day, so that one person's library teaches "Grandma's" (many days, one place) and "Birthday" (no place).
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from geofill.core.arrays import Rows
+from geofill.gazetteer.spelling import Words
+from geofill.placing.collection import Collection
+from geofill.placing.sources.words.threads import in_threads
+from geofill.placing.sources.words.tokens import Passage, slices
+from geofill.placing.sources.words.votes import ANY_WORD, Votes, cells, voter_numbers
+
+_MIXER = np.uint64(0xD6E8FEB86659FD93)
+_KILOMETRE_BITS = 10
+
+
+def as_own(words: Words, users: Rows) -> Words:
+    """The words as these users' own, which no other user's votes match."""
+    return (words ^ (words >> 29) ^ ((users.astype(np.uint64) + 1) * _MIXER)) * _MIXER
+
+
+class Wanted:
+    """A set of words that may hold a few others too."""
+
+    def __init__(self, size: int) -> None:
+        bits = min(int(size + 1).bit_length() + 4, 26)
+        self._shift, self._flags = np.uint64(64 - bits), np.zeros(2**bits, bool)
+
+    def add(self, words: Words) -> None:
+        self._flags[words >> self._shift] = True
+
+    def among(self, words: Words) -> Rows:
+        return np.flatnonzero(self._flags[words >> self._shift])
+
+
+def everyones_votes(items: pl.DataFrame) -> pl.DataFrame:
+    """`VOTES` of located items for all their words, sorted by word: what an index stores for one part."""
+    rows = np.flatnonzero(items["lat"].is_not_null().to_numpy())
+    runs = in_threads(lambda part: Passage(items, part).telling(), slices(items, rows))
+    marks = [(np.searchsorted(rows, part["row"].to_numpy()), part["word"].to_numpy()) for part in runs]
+    return Votes.cast(_by_user(items, rows), [_for_any_word(rows), *marks]).table()
+
+
+def collect_votes(collection: Collection, wanted: Wanted, stored: pl.DataFrame) -> Votes:
+    """For the wanted words: everyone's votes, the asked users' votes for their own words, and the `stored` `VOTES`."""
+    items, users = collection.items, collection.users
+    rows = np.flatnonzero(collection.located)
+    has_asked = np.isin(users, users[collection.asked]) & collection.located
+    has_asked[collection.own :] = False
+    shared_ballot, own_ballot = np.cumsum(collection.located) - 1, len(rows) + np.cumsum(has_asked) - 1
+
+    def read(part: Rows) -> list[tuple[Rows, Words]]:
+        runs = Passage(items, part).telling()
+        row, word = runs["row"].to_numpy(), runs["word"].to_numpy()
+        row, word = row[(hit := wanted.among(word))], word[hit]
+        own_row = row[has_asked[row]]
+        own_word = as_own(word[has_asked[row]], users[own_row])
+        hit = wanted.among(own_word)
+        return [(shared_ballot[row], word), (own_ballot[own_row[hit]], own_word[hit])]
+
+    def marks() -> Iterator[tuple[Rows, Words]]:
+        yield _for_any_word(rows)
+        yield len(rows) + has_asked.sum() + np.arange(len(stored)), stored["word"].to_numpy()
+        for found in in_threads(read, slices(items, rows)):
+            yield from found
+
+    ballots = [_by_user(items, rows), _by_day(items, np.flatnonzero(has_asked), users), stored]
+    return Votes.cast(pl.concat(part.select("voter", "lat", "lon", "row") for part in ballots), marks())
+
+
+def _for_any_word(rows: Rows) -> tuple[Rows, Words]:
+    return np.arange(len(rows)), np.full(len(rows), ANY_WORD)
+
+
+def _by_user(items: pl.DataFrame, rows: Rows) -> pl.DataFrame:
+    return items.select("lat", "lon")[rows].with_columns(voter=voter_numbers(items["user"].gather(rows)), row=rows)
+
+
+def _by_day(items: pl.DataFrame, rows: Rows, users: Rows) -> pl.DataFrame:
+    """Without a date, a square kilometre stands for a day."""
+    ballots = items.select("lat", "lon")[rows]
+    dates = items["taken"].gather(rows).str.head(10)
+    square = cells(ballots["lat"].to_numpy(), ballots["lon"].to_numpy()) >> _KILOMETRE_BITS
+    day = np.where(dates.is_null().to_numpy(), square, voter_numbers(dates).to_numpy())
+    return ballots.with_columns(voter=(as_own(day, users[rows]) >> 40).astype(np.uint32), row=rows)

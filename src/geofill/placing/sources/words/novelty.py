@@ -1,0 +1,25 @@
+"""Keeps words from repeating what the neighbours in time have said already."""
+
+import numpy as np
+import polars as pl
+
+from geofill.placing.collection import Collection
+from geofill.placing.sources.movement.captions import Sketches, likeness
+from geofill.placing.sources.movement.options import LONG_AWAY_S, away_seconds
+from geofill.placing.sources.movement.timed import Timed
+
+
+def news_in(candidates: pl.DataFrame, collection: Collection, timed: Timed, sketches: Sketches) -> pl.DataFrame:
+    """Near an anchor, a caption counts for as much as it differs from the anchors' own, and only as others used it."""
+    if candidates.is_empty():
+        return candidates
+    near = np.minimum(*away_seconds(timed.gaps, timed.doubt_s)) < LONG_AWAY_S
+    rows, gaps = timed.rows[near], timed.gaps[near]
+    around = np.column_stack([gaps.neighbour(step)[0] for step in (-3, -2, -1, 1, 2, 3)])
+    alike = np.full(collection.own, np.nan)
+    alike[rows] = likeness(sketches, rows, gaps.on.rows[around]).max(axis=1)
+
+    asked, anchors = candidates["row"].to_numpy(), candidates["anchor"].fill_null(-1).to_numpy()
+    own = (anchors >= 0) & (collection.users[anchors] == collection.users[asked])
+    worth = np.nan_to_num((1 - alike[asked]) ** 3 * ~own, nan=1)
+    return candidates.with_columns(pl.col("weight") * worth).filter(pl.col("weight") > 1e-4)

@@ -1,0 +1,26 @@
+"""NumPy and Polars release the interpreter's lock, so slices of one job can share its memory on several cores."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 4
+
+
+def in_threads[Part, Result](work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    """Results in order. Few parts are under way at once, which bounds both memory and the wait after Ctrl-C."""
+    threads = min(pl.thread_pool_size(), _MOST_THREADS)
+    started: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for part in parts:
+            started.append(pool.submit(work, part))
+            if len(started) > threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()

@@ -1,0 +1,84 @@
+"""Time zones, taken from where the anchors are."""
+
+import numpy as np
+import polars as pl
+
+from geofill.core.geo import metres_between, points_of
+from geofill.placing.timeline.stamps import DAY_S, HOUR_S
+
+_JUMP_M = 100_000
+_OWN_ANCHOR_S = 6 * HOUR_S
+
+
+def zones_at(places: pl.DataFrame) -> pl.Series:
+    """The zone of each `lat` and `lon`."""
+    if places.is_empty():
+        return pl.Series("zone", [], pl.Categorical)
+    from tzfpy import get_tz_batch
+
+    cells = places.select(pl.col("lat", "lon").round(3))
+    distinct = cells.unique()
+    names = pl.Series(get_tz_batch(distinct["lon"].to_list(), distinct["lat"].to_list()), dtype=pl.String)
+    distinct = distinct.with_columns(zone=names.replace("", None).cast(pl.Categorical))
+    return cells.join(distinct, on=["lat", "lon"], how="left", maintain_order="left")["zone"]
+
+
+def offsets_at(zones: pl.Series, times: pl.Series, *, local: bool = False) -> pl.Series:
+    """Seconds east of UTC, at times that are UTC or else `local`. An hour that happens twice counts as its first."""
+    offsets = np.full(len(times), np.nan)
+    asked = pl.DataFrame({"zone": zones, "time": times}).with_row_index().drop_nulls()
+    for (zone,), part in asked.partition_by("zone", as_dict=True).items():
+        utc = part["time"]
+        if local:
+            utc = utc - _offsets_in(str(zone), utc - DAY_S)
+        offsets[part["index"].to_numpy()] = _offsets_in(str(zone), utc).to_numpy()
+    return pl.Series("offset", offsets, nan_to_null=True)
+
+
+def _offsets_in(zone: str, utc: pl.Series) -> pl.Series:
+    moment = (utc.cast(pl.Int64) * 1000).cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone)
+    return (moment.dt.base_utc_offset() + moment.dt.dst_offset()).dt.total_seconds()
+
+
+def anchor_zones(anchors: pl.DataFrame) -> pl.Series:
+    """The zone of each anchor. They are sorted by `device` and `local` time; `zoned` says that UTC matters to them."""
+    points = points_of(anchors)
+    jumped = pl.Series(metres_between(points, np.roll(points, 1, axis=0)) > _JUMP_M)
+    device, pause, zone = pl.col("device"), pl.col("local").diff(), pl.col("zone")
+    # Where only the order of times matters, a walk along a border keeps one zone: nobody reset the camera.
+    starts = (pl.col("zoned") | (device.diff() != 0) | (pause >= HOUR_S) | jumped).fill_null(True)
+    anchors = anchors.with_columns(starts=starts)
+    anchors = anchors.with_columns(zone=zones_at(anchors.filter("starts")).gather(anchors["starts"].cum_sum() - 1))
+    # A phantom fix keeps its neighbours' zone, or the hours that it gained would make its journey possible.
+    between = (device.shift(1) == device.shift(-1)) & (zone.shift(1) == zone.shift(-1)) & (zone != zone.shift(1))
+    sudden = between & (pl.min_horizontal(pause, pause.shift(-1)) < HOUR_S)
+    if not anchors.select(sudden.any()).item():
+        return anchors["zone"]
+    alone = pl.col("local").n_unique().over(device, zone, pl.col("local") // DAY_S) == 1
+    return anchors.select(pl.when(sudden & alone).then(zone.shift(1)).otherwise(zone)).to_series()
+
+
+def nearest_zones(items: pl.DataFrame, anchors: pl.DataFrame, marks: pl.DataFrame) -> pl.Series:
+    """Each item's zone by `local` time: that of its device's nearby anchor, else its user's or a track's `marks`."""
+    own, shared = (nearest(items, anchors, on="local", by=key, take="zone") for key in ("device", "user"))
+    tracked = nearest(items, marks, on="local", by=None, take="zone")
+    choice = (
+        pl.when(own["gap"] <= _OWN_ANCHOR_S)
+        .then(own["zone"])
+        .when(shared["gap"].is_null() | (tracked["gap"] <= shared["gap"]))
+        .then(tracked["zone"])
+        .otherwise(shared["zone"])
+    )
+    return pl.select(zone=choice).to_series()
+
+
+def nearest(asked: pl.DataFrame, known: pl.DataFrame, *, on: str, by: str | None, take: str) -> pl.DataFrame:
+    """For each asked row, `take` from the known row closest `on` that column with the same `by`, and the `gap`."""
+    keys = [on] if by is None else [by, on]
+    left = asked.select(keys).with_row_index().drop_nulls().sort(on)
+    right = known.select(*keys, take, then=on).drop_nulls().sort(on, maintain_order=True)
+    found = left.join_asof(right, on=on, by=by, strategy="nearest", check_sortedness=False)
+    place = np.full(len(asked), len(found))
+    place[found["index"].to_numpy()] = np.arange(len(found))
+    found = found.select(take, gap=(pl.col(on) - pl.col("then")).abs())
+    return pl.concat([found, found.clear(1)])[place]

@@ -1,0 +1,1 @@
+"""Processes, clusters, progress and geofill's own folders."""
