@@ -23,7 +23,7 @@ def run_trial(collection: Collection, plan: Plan, contender: Contender, *, each_
         sizes = np.bincount(plan.groups[collection.located], minlength=len(plan.groups))[plan.groups[plan.scored]]
         listed = sizes < _LONGEST_LIST
         if listed.any():
-            parts.append(_best_of_others(collection, plan, contender, plan.scored[listed], sizes[listed].max()))
+            parts.append(_best_of_others(collection, plan, contender, plan.scored[listed], int(sizes[listed].max())))
         rounds = _group_by_group(plan, plan.scored[~listed])
     with progress(f"Trying {contender.name}", len(plan.scored)) as advance:
         for hidden, scored in rounds:

@@ -27,7 +27,7 @@ class Gazetteer:
 
     def look_up(self, words: Words) -> pl.DataFrame:
         """`NAMES` and `PLACES`, side by side, of every place that bears one of these distinct names."""
-        found = []
+        found: list[pl.DataFrame] = []
         for named, located in self._tables:
             listed = named["word"].to_numpy()
             first, beyond = (np.searchsorted(listed, words, side) for side in ("left", "right"))

@@ -90,7 +90,7 @@ def holiday(home: tuple[float, float], days: int, random: np.random.Generator) -
 def tour(home: tuple[float, float], days: int, random: np.random.Generator) -> Journey:
     """A hike or a ride that keeps its heading and its pace, with short stops."""
     journey, heading = Journey(home, random), np.exp(2j * np.pi * random.random())
-    speed, winding = random.choice([0.8, 1.2, 4.0]), random.uniform(0.03, 0.25)
+    speed, winding = float(random.choice([0.8, 1.2, 4.0])), random.uniform(0.03, 0.25)
     for _ in range(days):
         journey.wait_for_morning()
         evening = journey.seconds[-1] + random.uniform(3, 9) * 3600

@@ -10,7 +10,7 @@ _WIDTH, _HEIGHT, _GROUND = 1200, 900, 700
 
 
 def draw_scene(random: np.random.Generator) -> Image.Image:
-    hue = random.choice([0.55, 0.58, 0.62, 0.08, 0.95])
+    hue = float(random.choice([0.55, 0.58, 0.62, 0.08, 0.95]))
     shades = np.linspace(_colour(hue, 0.55, 0.6), _colour(hue + 0.04, 0.88, 0.7), _HEIGHT).astype(np.uint8)
     scene = Image.fromarray(shades[:, None]).resize((_WIDTH, _HEIGHT))
     pen = ImageDraw.Draw(scene)
@@ -18,7 +18,7 @@ def draw_scene(random: np.random.Generator) -> Image.Image:
         ridge = 330 + 100 * depth + np.cumsum(random.normal(0, 45 - 10 * depth, 13))
         outline = [*zip(range(0, _WIDTH + 1, 100), ridge, strict=True), (_WIDTH, _HEIGHT), (0, _HEIGHT)]
         pen.polygon(outline, _colour(0.58 - 0.12 * depth, 0.6 - 0.1 * depth, 0.25))
-    pen.rectangle((0, _GROUND, _WIDTH, _HEIGHT), _colour(random.choice([0.1, 0.27, 0.55]), 0.45, 0.3))
+    pen.rectangle((0, _GROUND, _WIDTH, _HEIGHT), _colour(float(random.choice([0.1, 0.27, 0.55])), 0.45, 0.3))
     shapes = random.choice(len(_SHAPES), 2)
     hue, left = random.random(), random.uniform(-60, 80)
     while left < _WIDTH:
