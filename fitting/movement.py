@@ -23,6 +23,7 @@ from geofill.core.geo import metres_between, points_of
 from geofill.core.items import TRACK_POINTS, conform
 from geofill.placing.density import Density
 from geofill.placing.fusion.mixture import NOISE_M
+from geofill.placing.rules import ClockRule, CompanionRule, Rules
 from geofill.placing.settings import Settings
 from geofill.placing.sources.movement import network
 from geofill.placing.sources.movement.captions import sketch_captions
@@ -59,8 +60,12 @@ def hide(session: np.ndarray, seconds: np.ndarray, random: np.random.Generator) 
 def examples(items: pl.DataFrame, hidden: np.ndarray, tracks: pl.DataFrame = NO_TRACK) -> dict[str, np.ndarray]:
     truth = points_of(items)
     collection = collect(items, tracks, RunOptions()).hiding(hidden, np.flatnonzero(hidden))
-    told = {"together": ("camera+log",), "clocks": ("camera=+0:00",)} if len(tracks) else {}
-    timeline = build_timeline(collection, Settings(without=("pictures",), **told))
+    rules = (
+        Rules((ClockRule("camera", 0),), companions=(CompanionRule(("camera", "log"), True),))
+        if len(tracks)
+        else Rules()
+    )
+    timeline = build_timeline(collection, Settings(without=("pictures",), rules=rules))
     timed = Timed.among(collection.asked, timeline, build_trails(collection.items, timeline))
     parts = [
         {

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, cast
 
@@ -10,6 +11,7 @@ import polars as pl
 from geofill.api.collect import collect
 from geofill.api.inputs import Inputs, load_inputs, several
 from geofill.api.locate import FilePath, LocateOptions, run_options
+from geofill.api.statements import read_rules
 from geofill.core.errors import InputError
 from geofill.evaluating.choices import Hide, Hiding
 from geofill.evaluating.contenders import choose_contenders
@@ -71,6 +73,8 @@ def _evaluate(given: list[Any], placing: LocateOptions, **options: Unpack[Evalua
         evaluation = score_runs(list(map(Path, given)), Path(truth), haversine=haversine, seed=hiding.seed)
     else:
         loaded = load_inputs(given, tracks=chosen.tracks)
+        rules = read_rules(chosen.statements, loaded.items, loaded.tracks)
+        chosen = replace(chosen, settings=replace(chosen.settings, rules=rules))
         collection = collect(loaded.items, loaded.tracks, chosen, evaluating=True)
         named = (_listed(options.get(name)) for name in ("method", "feature", "without"))
         contenders = choose_contenders(collection.items, chosen.settings, *named)

@@ -11,7 +11,7 @@ import polars as pl
 from geofill.api.inputs import Inputs, several
 from geofill.api.options import RunOptions
 from geofill.api.run import Run, run_placing
-from geofill.core.errors import InputError
+from geofill.api.statements import Option, Statement
 from geofill.core.items import ESTIMATES, conform
 from geofill.placing.placement import DETAILED_ESTIMATES, Placement
 from geofill.placing.settings import Aggregate, Distance, Evidence, Method, Settings
@@ -103,10 +103,6 @@ def run_options(options: LocateOptions) -> RunOptions:
         session_gap_s=read_seconds(options.get("session_gap", f"{default.session_gap_s}s")),
         max_radius_m=read_metres(options.get("max_radius", default.max_radius_m)),
         candidates=default.candidates if candidates is None else candidates,
-        clocks=several(options.get("clock")),
-        same_moments=tuple(map(_two_pictures, several(options.get("same_moment")))),
-        together=several(options.get("together")),
-        apart=several(options.get("apart")),
         without=without,
         neighbours=options.get("neighbours", default.neighbours),
         reach_m=None if reach is None else read_metres(reach),
@@ -114,16 +110,11 @@ def run_options(options: LocateOptions) -> RunOptions:
         aggregate=options.get("aggregate", default.aggregate),
     )
     tracks, references = (tuple(map(_absolute, several(options.get(name)))) for name in ("track", "reference"))
-    return RunOptions(
-        settings, tracks, references, _absolute(options.get("gazetteer")), _absolute(options.get("model"))
+    statements = tuple(
+        Statement(option, text) for option in Option for text in several(options.get(option.name.lower()))
     )
-
-
-def _two_pictures(typed: str) -> tuple[str, str]:
-    first, _, second = typed.partition("=")
-    if not first or not second:
-        raise InputError(f"--same-moment {typed}: name two pictures, as in IMG_2041.HEIC=DSC_0012.JPG")
-    return first, second
+    files = (_absolute(options.get("gazetteer")), _absolute(options.get("model")))
+    return RunOptions(settings, tracks, references, *files, statements)
 
 
 def _absolute(value: Any) -> Any:

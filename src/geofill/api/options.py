@@ -5,7 +5,16 @@ import shlex
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from geofill.api.statements import Option, Statement
 from geofill.placing.settings import Settings
+
+STORED_AS = {
+    "clocks": Option.CLOCK,
+    "same_moments": Option.SAME_MOMENT,
+    "together": Option.TOGETHER,
+    "apart": Option.APART,
+}
+"""The names under which runs and decisions store statements."""
 
 
 @dataclass(frozen=True)
@@ -18,15 +27,26 @@ class RunOptions:
     """A fuller GeoNames file."""
     model: str | None = None
     """A folder that holds the descriptor's weights."""
+    statements: tuple[Statement, ...] = ()
+    """They become `settings.rules` once the devices are known."""
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        stored = asdict(self)
+        del stored["statements"], stored["settings"]["rules"]
+        for name, option in STORED_AS.items():
+            stored["settings"][name] = [one.text for one in self.statements if one.option is option]
+        return json.dumps(stored)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         stored = {name: _frozen(value) for name, value in json.loads(text).items()}
         settings = {name: _frozen(value) for name, value in stored.pop("settings").items()}
-        return cls(Settings(**settings), **stored)
+        statements = tuple(
+            Statement(option, one if isinstance(one, str) else "=".join(one))
+            for name, option in STORED_AS.items()
+            for one in settings.pop(name)
+        )
+        return cls(Settings(**settings), **stored, statements=statements)
 
 
 def describe_options(options: RunOptions) -> str:
@@ -35,10 +55,7 @@ def describe_options(options: RunOptions) -> str:
     typed = [
         *(("--track", track) for track in options.tracks),
         *(("--reference", reference) for reference in options.references),
-        *(("--clock", clock) for clock in settings.clocks),
-        *(("--same-moment", "=".join(pair)) for pair in settings.same_moments),
-        *(("--together", devices) for devices in settings.together),
-        *(("--apart", devices) for devices in settings.apart),
+        *((statement.option, statement.text) for statement in options.statements),
         *(("--no-pictures",) if kind == "pictures" else ("--without", kind) for kind in settings.without),
         *((name, path) for name, path in (("--gazetteer", options.gazetteer), ("--model", options.model)) if path),
     ]

@@ -18,6 +18,6 @@ def as_recorded(items: pl.DataFrame, settings: Settings) -> pl.DataFrame:
 
 
 def clock_is_given(items: pl.DataFrame, settings: Settings) -> pl.Series:
-    if not (settings.clocks or settings.same_moments):
+    if not (settings.rules.clocks or settings.rules.same_moments):
         return pl.repeat(False, len(items), eager=True)
     return pl.Series(told(items.with_columns(taken=pl.coalesce("recorded", "taken")), settings))

@@ -14,6 +14,7 @@ from geofill.api.library import Library, open_library, replace_near
 from geofill.api.options import describe_options
 from geofill.api.recorded import as_recorded
 from geofill.api.run import decided_settings, run_placing
+from geofill.api.statements import Option, Statement
 from geofill.api.write import carry_out, plan_write
 from geofill.api.write_text import preview_lines, result_lines
 from geofill.core.paths import path_to_text
@@ -79,17 +80,22 @@ class ReviewedLibrary:
         self.folder, self.options = library.folder, describe_options(library.options)
         self.session_gap_s = library.options.settings.session_gap_s
         own = library.items.filter(pl.col("id").str.starts_with(os.path.join(path_to_text(library.folder), "")))
-        self.items = as_recorded(own, decided_settings(library.options, library.decisions))
+        self.items = as_recorded(
+            own, decided_settings(library.items, library.tracks, library.options, library.decisions)
+        )
         self.tracks, self.placement, self.decisions = library.tracks, library.placement, library.decisions
 
     def _put_new_clocks_last(self) -> None:
         """A typed `--clock` overrides stored ones. One that is set on the page after it joins the run's options."""
         options, run = self._library.options, last_run(self.folder)
-        typed, before = options.settings.clocks, self.decisions.clocks
+        typed = tuple(one.text for one in options.statements if one.option is Option.CLOCK)
+        before = self.decisions.clocks
         if not typed or not run:
             return
         now = read_decisions(self.folder, self.items).clocks
         clocks = tuple(text for text in typed if text not in before or text in now)
         clocks += tuple(text for text in now if text not in before)
         if clocks != typed:
-            run_placing(list(run.inputs), replace(options, settings=replace(options.settings, clocks=clocks)))
+            others = [one for one in options.statements if one.option is not Option.CLOCK]
+            statements = (*(Statement(Option.CLOCK, text) for text in clocks), *others)
+            run_placing(list(run.inputs), replace(options, statements=statements))

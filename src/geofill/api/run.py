@@ -12,8 +12,9 @@ import xxhash
 
 from geofill.api.collect import collect
 from geofill.api.inputs import Loaded, load_inputs
-from geofill.api.options import RunOptions
+from geofill.api.options import STORED_AS, RunOptions
 from geofill.api.recorded import as_recorded
+from geofill.api.statements import Statement, read_rules
 from geofill.placing.collection import Collection
 from geofill.placing.place import place
 from geofill.placing.placement import Placement
@@ -53,22 +54,17 @@ def decided(
     items: pl.DataFrame, tracks: pl.DataFrame, options: RunOptions, decisions: Decisions
 ) -> tuple[Collection, Settings]:
     """What to place, and how. A photo that the user moved is an anchor."""
-    settings, moved = decided_settings(options, decisions), decisions.verdicts.filter(verdict="moved")
+    settings, moved = decided_settings(items, tracks, options, decisions), decisions.verdicts.filter(verdict="moved")
     if len(moved):
         moved = moved.select("id", "lat", "lon", source=pl.lit("user"), accuracy_m=pl.lit(None, pl.Float64))
         items = items.update(moved, on="id", include_nulls=True)
     return collect(as_recorded(items, settings), tracks, options), settings
 
 
-def decided_settings(options: RunOptions, decisions: Decisions) -> Settings:
+def decided_settings(items: pl.DataFrame, tracks: pl.DataFrame, options: RunOptions, decisions: Decisions) -> Settings:
     """Options that were typed come after, and so override, the rules from review."""
-    typed = options.settings
-    return replace(
-        typed,
-        clocks=decisions.clocks + typed.clocks,
-        together=decisions.together + typed.together,
-        apart=decisions.apart + typed.apart,
-    )
+    reviewed = [Statement(STORED_AS[rule.kind], rule.text, remembered=True) for rule in decisions.rules]
+    return replace(options.settings, rules=read_rules([*reviewed, *options.statements], items, tracks))
 
 
 def _decisions(loaded: Loaded) -> Decisions:

@@ -107,7 +107,9 @@ def carry_out(plan: Plan, *, dry_run: bool = False) -> pl.DataFrame:
 
 
 def _with_corrections(table: pl.DataFrame, library: Library) -> pl.DataFrame:
-    given = clock_is_given(library.items, decided_settings(library.options, library.decisions))
+    given = clock_is_given(
+        library.items, decided_settings(library.items, library.tracks, library.options, library.decisions)
+    )
     clocks = library.items.select(
         "id", clock=pl.when(given).then(pl.lit("given")).otherwise(pl.coalesce("clock", pl.lit("found")))
     )

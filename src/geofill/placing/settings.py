@@ -1,9 +1,10 @@
 """Every choice that a user can make about placing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from geofill.core.errors import InputError
+from geofill.placing.rules import Rules
 
 Method = Literal["auto", "interpolate", "nearest", "cedd", "reachable", "hmp", "words", "pictures", "ranks"]
 Distance = Literal["intersection", "l1", "l2"]
@@ -19,14 +20,7 @@ class Settings:
     candidates: int = 5
     """How many ranked candidates to keep for each item."""
 
-    clocks: tuple[str, ...] = ()
-    """As typed: `DEVICE=+2:07:00` or `DEVICE=Europe/Berlin`, optionally followed by `@2024-05-03..2024-05-17`."""
-    same_moments: tuple[tuple[str, str], ...] = ()
-    """Pairs of pictures, by id or file name, that two devices took together."""
-    together: tuple[str, ...] = ()
-    """As typed: `DEVICE+DEVICE` travelled together, optionally followed by a range of dates."""
-    apart: tuple[str, ...] = ()
-    """The same form, for devices that did not."""
+    rules: Rules = field(default_factory=Rules)
     without: tuple[Evidence, ...] = ()
     """What `auto` leaves out. `trials` are its check of the radius on the located items."""
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.describing.source import Vectors
 from geofill.placing.collection import Collection
+from geofill.placing.rules import ClockRule, CompanionRule, Rules
 from geofill.placing.settings import Settings
 from geofill.placing.timeline.build import build_timeline
 from geofill.placing.timeline.sessions import sessions
@@ -59,9 +60,13 @@ def test_the_contract_holds(seed):
     span = random.choice([0, 600, DAY, 900 * DAY])
     items = some_items(random, random.choice([0, 1, 3, 12, 80]), span)
     names = items.filter(pl.col("shot").is_null())["device"].drop_nulls().unique().sort()
-    clocks = [f"{name}={random.choice(['1h', 'Asia/Tokyo'])}" for name in names if random.random() < 0.2]
-    pair = ("+".join(names),) if len(names) > 1 else ()
-    settings = Settings(clocks=tuple(clocks), **{random.choice(["together", "apart"]): pair * random.integers(2)})
+    clocks = [
+        ClockRule(name, *[(3600, None), (None, "Asia/Tokyo")][random.integers(2)])
+        for name in names
+        if random.random() < 0.2
+    ]
+    pair = (CompanionRule(tuple(names), bool(random.integers(2))),) * random.integers(2)
+    settings = Settings(rules=Rules(tuple(clocks), companions=pair))
     collection = Collection(items, len(items), some_tracks(random, span), Vectors(items))
 
     timeline = build_timeline(collection, settings)

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import geofill
+from geofill.api.statements import Option, Statement, read_clock, read_companions, read_rules
 from geofill.core.errors import InputError
 from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.placing.collection import Collection
@@ -17,12 +18,18 @@ from geofill.placing.settings import Settings
 from geofill.placing.timeline.given import told
 from geofill.placing.timeline.sessions import sessions
 from geofill.placing.timeline.stamps import read_stamps
-from geofill.placing.timeline.statements import read_clock, read_company, read_offset
-from geofill.placing.timeline.wording import spell_dates, spell_error
+from geofill.text.times import read_offset, spell_dates, spell_error
 from tests.placing.timeline.outings import DAY, HOUR, seconds_of, spelled
 
 NAMES = ["Canon EOS R6", "Canon EOS R6 Mark II", "Galaxy S9", "Galaxy S9+", "a=b@c", "walk+run.gpx"]
-DEVICES = pl.DataFrame({"name": NAMES, "device": range(6), "track": [False] * 5 + [True]})
+
+
+def clock(text):
+    return read_clock(Statement(Option.CLOCK, text), pl.Series(NAMES[:5]))
+
+
+def together(text):
+    return read_companions(Statement(Option.TOGETHER, text), pl.Series(NAMES)).devices
 
 
 @given(
@@ -65,14 +72,14 @@ def test_what_is_printed_can_be_typed(minutes):
 @given(st.text("CanonEOS R6=+-@.:0123456789Thd/", max_size=30))
 def test_any_option_is_read_or_refused(text):
     with suppress(InputError):
-        assert read_clock("Galaxy S9=" + text, DEVICES).devices
+        assert clock("Galaxy S9=" + text).device
     with suppress(InputError):
-        assert len(read_company(text, DEVICES, together=True).sides) > 1
+        assert len(together(text)) > 1
 
 
 @pytest.mark.parametrize(("name", "device"), [("canon_eos_r6", 0), ("mark II", 1), ("GALAXY S9+ ", 3), ("a=b@c", 4)])
 def test_device_names_are_forgiving(name, device):
-    assert read_clock(f"{name}=1h", DEVICES).devices == [device]
+    assert clock(f"{name}=1h").device == NAMES[device]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +87,7 @@ def test_device_names_are_forgiving(name, device):
     [("Galaxy S9++mark ii", [3, 1]), ("Galaxy S9+walk+run.gpx", [2, 5]), ("a=b@c + Galaxy S9+@2024", [4, 3])],
 )
 def test_names_may_hold_a_plus(typed, sides):
-    assert read_company(typed, DEVICES, together=True).sides == [[side] for side in sides]
+    assert together(typed) == tuple(NAMES[side] for side in sides)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +99,7 @@ def test_names_may_hold_a_plus(typed, sides):
     ],
 )
 def test_ranges_include_both_ends(dates, start, end):
-    found = read_clock(f"Galaxy S9=Europe/Berlin@{dates}", DEVICES).dates
+    found = clock(f"Galaxy S9=Europe/Berlin@{dates}").scope
     assert (found.start, found.end) == (seconds_of(start), seconds_of(end))
 
 
@@ -107,6 +114,7 @@ def test_ranges_include_both_ends(dates, start, end):
         ({"clock": "canon a=1h@2025..2024"}, "ends before it starts"),
         ({"together": "canon a"}, "two different devices"),
         ({"apart": "canon a+nikon"}, "no device is called"),
+        ({"apart": "cannon+walk.gpx"}, 'no device is called "cannon"'),
         ({"same_moment": "a.jpg=z.jpg"}, 'no picture is called "z.jpg"'),
         ({"same_moment": "a.jpg=a.jpg"}, "two devices"),
     ],
@@ -119,7 +127,8 @@ def test_a_wrong_option_names_its_cause(options, message):
 
 def test_a_later_rule_wins_on_its_dates():
     items = conform(pl.DataFrame({"device": "a", "taken": [f"2024-05-0{day}T10:00:00" for day in (1, 2, 3)]}), ITEMS)
-    settings = Settings(clocks=("a=1h@..2024-05-02", "a=2h@2024-05-02"))
+    statements = [Statement(Option.CLOCK, text) for text in ("a=1h@..2024-05-02", "a=2h@2024-05-02")]
+    settings = Settings(rules=read_rules(statements, items, TRACK_POINTS.to_frame()))
     line = sessions(Collection(items, 3, TRACK_POINTS.to_frame(), None), settings)
     assert (line["seconds"] % DAY / HOUR).to_list() == [9, 8, 10]
     assert told(items, settings).tolist() == [True, True, False]

@@ -113,7 +113,7 @@ def _named(borrowers: pl.DataFrame, collection: Collection, line: Line) -> pl.Da
     track = nearest(borrowers, points.rename({"device": "companion"}), on="seconds", by="companion", take="track")[
         "track"
     ]
-    own = collection.items.select("id", "taken", user_name="user")[borrowers["row"]]
+    own = collection.items.select("taken", user_name="user")[borrowers["row"]]
     return borrowers.with_columns(
         *own,
         name=names.gather(borrowers["device"]),

@@ -4,11 +4,9 @@ import numpy as np
 import polars as pl
 
 from geofill.core.arrays import Mask
-from geofill.core.errors import InputError
 from geofill.placing.settings import Settings
 from geofill.placing.timeline.line import numbered, with_given_clocks
 from geofill.placing.timeline.stamps import DAY_S
-from geofill.placing.timeline.statements import find_item
 from geofill.placing.timeline.zones import nearest
 
 _IDLE_S = 14 * DAY_S  # a pair speaks for a device until it lies unused for this long
@@ -17,18 +15,14 @@ _DOUBT_S, _DRIFT_S_A_DAY = 15, 2
 
 def read_pairs(own: pl.DataFrame, items: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """For each `--same-moment`, the row of the picture whose clock is `wrong`, and of the `right` one."""
-    if not settings.same_moments:
+    if not settings.rules.same_moments:
         return pl.DataFrame(schema={"wrong": pl.Int64, "right": pl.Int64})
     trust = items.select(pl.col("lat").is_not_null().mean().over("device") + pl.col("given")).to_series()
     pairs = []
-    for names in settings.same_moments:
-        rows = [find_item(name, own) for name in names]
-        both, option = items[rows], f"--same-moment {'='.join(names)}"
-        if both["wall"].has_nulls() or both["dated"].any():
-            raise InputError(f"{option}: both pictures need a time of day")
-        if both["device"].n_unique() == 1 or both["user"].n_unique() > 1:
-            raise InputError(f"{option}: expected pictures from two devices of one user")
-        pairs.append(sorted(rows, key=lambda row: trust[row]))
+    for pair in settings.rules.same_moments:
+        rows = own["id"].is_in([pair.first, pair.second]).arg_true().to_list()
+        if len(rows) == 2:
+            pairs.append(sorted(rows, key=lambda row: trust[row]))
     return pl.DataFrame(pairs, schema={"wrong": pl.Int64, "right": pl.Int64}, orient="row")
 
 

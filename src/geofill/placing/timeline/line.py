@@ -11,7 +11,6 @@ from geofill.placing.collection import Collection
 from geofill.placing.settings import Settings
 from geofill.placing.timeline.phantoms import phantom_reasons
 from geofill.placing.timeline.stamps import read_stamps
-from geofill.placing.timeline.statements import read_clock
 from geofill.placing.timeline.timeline import IGNORED
 from geofill.placing.timeline.tracks import timed_points, zone_marks
 from geofill.placing.timeline.zones import anchor_zones, nearest_zones, offsets_at
@@ -80,6 +79,7 @@ def numbered(own: pl.DataFrame, user_numbers: Rows) -> tuple[pl.DataFrame, pl.Da
     devices = named.unique().sort("user", "name").with_columns(device=pl.int_range(pl.len()), track=False)
     items = read_stamps(own["taken"]).with_columns(
         users,
+        own["id"],
         own["lat"],
         own["lon"],
         row=pl.int_range(pl.len()),
@@ -92,13 +92,13 @@ def numbered(own: pl.DataFrame, user_numbers: Rows) -> tuple[pl.DataFrame, pl.Da
 def with_given_clocks(items: pl.DataFrame, devices: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     ahead, home, wall = pl.col("ahead"), pl.col("home"), pl.col("wall")
     items = items.with_columns(ahead=pl.lit(None, pl.Float64), home=pl.lit(None, pl.String))
-    for text in settings.clocks:
-        clock = read_clock(text, devices)
+    for clock in settings.rules.clocks:
         # The dates may be the true ones or, for a clock that was reset, those on its pictures.
-        within = clock.dates.hold(wall)
-        if abs(clock.ahead_s or 0) > clock.dates.end - clock.dates.start:
-            within |= clock.dates.hold(wall - clock.ahead_s)
-        applies = pl.col("device").is_in(clock.devices) & within
+        within = clock.scope.holds_at(wall)
+        if abs(clock.ahead_s or 0) > clock.scope.end - clock.scope.start:
+            within |= clock.scope.holds_at(wall - clock.ahead_s)
+        named = devices.filter(name=clock.device, track=False)["device"].implode()
+        applies = pl.col("device").is_in(named) & within & clock.scope.holds_for(pl.col("id"))
         items = items.with_columns(
             ahead=pl.when(applies).then(pl.lit(clock.ahead_s, pl.Float64)).otherwise(ahead),
             home=pl.when(applies).then(pl.lit(clock.zone, pl.String)).otherwise(home),

@@ -7,7 +7,7 @@ import polars as pl
 from geofill.placing.timeline.clocks.clock import WRONG_S
 from geofill.placing.timeline.stamps import DAY_S, HOUR_S
 from geofill.placing.timeline.timeline import CLOCKS
-from geofill.placing.timeline.wording import spell_dates, spell_error, spell_span
+from geofill.text.times import spell_dates, spell_error, spell_span
 
 _JUMP_S = 150
 _IDLE_S = 30 * DAY_S

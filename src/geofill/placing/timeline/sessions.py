@@ -26,7 +26,7 @@ def sessions(collection: Collection, settings: Settings) -> pl.DataFrame:
 
 
 def _seconds(collection: Collection, settings: Settings) -> pl.Series:
-    if not settings.clocks and collection.tracks.is_empty():
+    if not settings.rules.clocks and collection.tracks.is_empty():
         stamps = read_stamps(by_shot(collection.items[: collection.own])["taken"])
         if not stamps["utc"].any() and stamps["stated"].null_count() == len(stamps):
             return stamps["wall"]

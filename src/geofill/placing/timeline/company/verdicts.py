@@ -1,6 +1,5 @@
 """Judges each link: were the two devices together then, and on what grounds?"""
 
-import re
 from enum import IntEnum
 
 import numpy as np
@@ -14,8 +13,6 @@ from geofill.placing.timeline.probes import OUTING_GAP_S
 from geofill.placing.timeline.signs.habits import HABIT_COSTS, HABITS, IN_STEP, USUAL, Looks, weigh_both, weigh_rhythm
 from geofill.placing.timeline.signs.likeness import Pictures
 from geofill.placing.timeline.stamps import DAY_S, HOUR_S
-from geofill.placing.timeline.statements import UnknownDeviceError, read_company
-from geofill.runtime.progress import notices
 
 
 class Grounds(IntEnum):
@@ -44,25 +41,16 @@ _OUTING_AGAINST = -0.7  # the days around it do not vouch for an outing whose ow
 _FITS_WITHIN_S = 1800
 _PICTURES_AN_OUTING = (3, 10)
 _OWN_FIX_S = 600
-_TRACK_NAME = re.compile(r"\.(gpx|kml|kmz|tcx|fit|nmea|log|txt|json|geojson|csv)\b", re.IGNORECASE)
 
 
 def read_statements(devices: pl.DataFrame, settings: Settings) -> pl.Expr:
     """True for the links that the user says were together, false for those apart, else null."""
     said = pl.lit(None, pl.Boolean)
-    for together, texts in ((True, settings.together), (False, settings.apart)):
-        for text in texts:
-            try:
-                statement = read_company(text, devices, together=together)
-            except UnknownDeviceError:
-                if not _TRACK_NAME.search(text):
-                    raise
-                notices.info("%s names a track that is not part of this run, and is left out", text)
-                continue
-            named = [device for side in statement.sides for device in side]
-            both = pl.col("device").is_in(named) & pl.col("companion").is_in(named)
-            within = statement.dates.hold(pl.col("wall")) | statement.dates.hold(pl.col("true_local"))
-            said = pl.when(both & within).then(together).otherwise(said)
+    for rule in settings.rules.companions:
+        named = devices.filter(pl.col("name").is_in(rule.devices))["device"].implode()
+        both = pl.col("device").is_in(named) & pl.col("companion").is_in(named)
+        within = rule.scope.holds_at(pl.col("wall")) | rule.scope.holds_at(pl.col("true_local"))
+        said = pl.when(both & within & rule.scope.holds_for(pl.col("id"))).then(rule.together).otherwise(said)
     return said
 
 

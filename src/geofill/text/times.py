@@ -1,11 +1,45 @@
-"""Clock errors and dates, in plain words."""
+"""Durations, clock errors and dates, as people type and read them."""
 
+import re
 from datetime import datetime, timedelta
 
-from geofill.placing.timeline.stamps import DAY_S, HOUR_S
+HOUR_S, DAY_S = 3_600, 86_400
+_YEAR_S = 365 * DAY_S
+_SPELLINGS = {
+    spelling: seconds
+    for spellings, seconds in (
+        ("y yr year years", _YEAR_S),
+        ("d day days", DAY_S),
+        ("h hr hrs hour hours", HOUR_S),
+        ("m min mins minute minutes", 60),
+        ("s sec secs second seconds", 1),
+    )
+    for spelling in spellings.split()
+}
+_AMOUNT = re.compile(r"(\d{1,12}(?:\.\d+)?) ?([a-z]+)[ ,]*")
+_DIAL = re.compile(r"(\d{1,9}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_LARGEST_S = 3000 * _YEAR_S
 
 _UNITS = ((365.25 * DAY_S, "year"), (DAY_S, "day"), (HOUR_S, "h"), (60, "min"))
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+
+
+def read_offset(text: str) -> float | None:
+    """Seconds from `+2:07:00`, `-9h`, `2 h 7 min fast` or `+1y 3d 2:07`; None if it is no offset."""
+    rest = " ".join(text.lower().replace("−", "-").split())
+    sign = -1 if rest.startswith("-") or rest.endswith(("slow", "behind")) else 1
+    rest = re.sub(r"^[+-] ?| ?(fast|ahead|slow|behind)$", "", rest)
+    if rest == "0":
+        return 0.0
+    parts = []
+    while (amount := _AMOUNT.match(rest)) and amount[2] in _SPELLINGS:
+        parts.append(float(amount[1]) * _SPELLINGS[amount[2]])
+        rest = rest[amount.end() :]
+    if dial := _DIAL.fullmatch(rest):
+        parts.append(int(dial[1]) * HOUR_S + int(dial[2]) * 60 + float(dial[3] or 0))
+    elif rest:
+        return None
+    return sign * sum(parts) if parts and sum(parts) < _LARGEST_S else None
 
 
 def spell_span(seconds: float) -> str:
