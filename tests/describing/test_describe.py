@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import polars as pl
 import pytest
 from huggingface_hub import hf_hub_download
@@ -18,6 +17,7 @@ from geofill.describing.graph import build_graph
 from geofill.describing.model import REPOSITORY, REVISION, WEIGHTS
 from geofill.describing.source import Vectors
 from geofill.placing.sources.pictures import choosing
+from geofill.runtime.inference import open_session
 from geofill.simulating.files import write_mp4
 from geofill.simulating.scenes import draw_scene, photograph
 
@@ -52,7 +52,7 @@ def offline(tmp_path):
 
 
 def test_the_graph_for_processors_without_vnni_agrees_with_transformers(weights):
-    session = onnxruntime.InferenceSession(build_graph(load_file(weights), signed=False))
+    session = open_session(build_graph(load_file(weights), signed=False))
     assert cosine(session.run(None, {"pixels": centre_of(fractal())})[0][0, 0], TRANSFORMERS) > 0.99
 
 

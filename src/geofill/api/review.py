@@ -1,11 +1,9 @@
 """`geofill.review`: serves the page on which a folder's estimates are accepted, moved or rejected."""
 
 import os
-import threading
 import time
-import webbrowser
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import polars as pl
@@ -18,6 +16,7 @@ from geofill.api.statements import Option, Statement
 from geofill.api.write import carry_out, plan_write
 from geofill.api.write_text import preview_lines, result_lines
 from geofill.core.paths import path_to_text
+from geofill.reviewing.browser import opened_in_browser
 from geofill.reviewing.desk import Desk, WritePlan
 from geofill.reviewing.server import listen, serving
 from geofill.reviewing.tiles import set_tile_server
@@ -41,10 +40,9 @@ def review(
             print(address, flush=True)
             notices.info("Reviewing %r, placed with %s.", str(library.folder), library.options)
             notices.info("Decisions are saved as you make them. Press Ctrl-C to stop.")
-            if browser:  # some browsers do not return until they are closed
-                threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-            while True:
-                time.sleep(60)
+            with opened_in_browser(address) if browser else nullcontext():
+                while True:
+                    time.sleep(60)
     return library.decisions.verdicts
 
 

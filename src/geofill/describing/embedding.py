@@ -11,6 +11,7 @@ from geofill.core.arrays import Matrix
 from geofill.core.vectors import GRID, LENGTHS
 from geofill.describing.decode import UndecodableError, open_pictures
 from geofill.describing.model import graph_file
+from geofill.runtime.inference import open_session
 
 SIDE = 224
 _CROPPED_FROM = 256
@@ -75,9 +76,4 @@ def unpack(frames: bytes) -> tuple[Matrix, Matrix]:
 
 @cache
 def _session(model: str | None) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # each worker has one core
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph_file(model).read_bytes(), options, providers=["CPUExecutionProvider"])
+    return open_session(graph_file(model).read_bytes())

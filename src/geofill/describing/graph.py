@@ -9,6 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from geofill.core.arrays import Matrix
 from geofill.core.vectors import GRID
+from geofill.runtime.inference import open_session
 
 PATCH, WIDTH, HEADS, LAYERS = 14, 384, 6, 12
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
@@ -111,9 +112,6 @@ def build_graph(weights: Mapping[str, Matrix], *, signed: bool) -> bytes:
 
 def signed_is_exact() -> bool:
     """On x86 processors without VNNI, large products of signed and unsigned bytes are silently clipped."""
-    import onnxruntime
-
     graph, ones = _Graph({}, signed=True), np.ones((64, 64), np.float32)
     probe = graph.finish(helper.make_tensor_value_info("x", TensorProto.FLOAT, ones.shape), graph.product("x", ones))
-    session = onnxruntime.InferenceSession(probe, providers=["CPUExecutionProvider"])
-    return np.allclose(session.run(None, {"x": ones})[0], 64)
+    return np.allclose(open_session(probe).run(None, {"x": ones})[0], 64)

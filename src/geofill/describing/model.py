@@ -1,7 +1,6 @@
 """Finds the descriptor's weights, and keeps the graph that is built from them in the cache folder."""
 
 import hashlib
-import logging
 import os
 import tempfile
 from pathlib import Path
@@ -10,12 +9,11 @@ from filelock import FileLock
 
 from geofill.core.errors import GeofillError, InputError
 from geofill.core.vectors import DESCRIPTORS
+from geofill.describing.download import download
 from geofill.runtime.folders import cache_folder
-from geofill.runtime.progress import notices
 
 REPOSITORY, REVISION, WEIGHTS = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "model.safetensors"
 _SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
-_PATIENCE_S = 4
 
 
 class NoModelError(GeofillError):
@@ -57,15 +55,11 @@ def _converted(weights: Path, signed: bool) -> bytes:
 
 
 def _download(folder: str) -> Path:
-    import huggingface_hub as hub
-
-    hub.logging.set_verbosity(logging.ERROR)
     try:
-        # The download retries for a long time, so one short request first finds out whether there is a network.
-        hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, WEIGHTS, revision=REVISION), timeout=_PATIENCE_S)
-        notices.info("Downloading %s (88 MB), this once", REPOSITORY)
-        return Path(hub.hf_hub_download(REPOSITORY, WEIGHTS, revision=REVISION, local_dir=folder))
-    except Exception as error:  # the client passes on the errors of whichever HTTP library it uses
+        with (weights := Path(folder, WEIGHTS)).open("wb") as file:
+            file.writelines(download(REPOSITORY, REVISION, WEIGHTS))
+        return weights
+    except OSError as error:
         raise NoModelError(
             f"the model {REPOSITORY} cannot be downloaded; connect to the internet once, "
             f"or give --model a folder that holds its {WEIGHTS}"

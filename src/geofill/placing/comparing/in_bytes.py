@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geofill.core.arrays import Matrix
+from geofill.runtime.inference import open_session
 
 Bytes = NDArray[np.uint8]
 
@@ -62,10 +63,5 @@ def _products(block: Matrix, scale: Matrix, bias: Matrix) -> Callable[[Bytes], M
 @cache
 def _session() -> Any:
     import onnx.parser
-    import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    graph = onnx.parser.parse_model(_GRAPH).SerializeToString()
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return open_session(onnx.parser.parse_model(_GRAPH).SerializeToString())
