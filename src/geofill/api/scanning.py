@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from geofill.core.paths import path_to_text
 from geofill.reading.media.companions import Companions
 from geofill.reading.media.names import JPEGS, suffix_of
-from geofill.reading.media.record import NUMBERS, READER, TEXTS, Record, cannot_be_read, failed, is_lasting
+from geofill.reading.media.record import NUMBERS, READER, TEXTS, Record, failed, is_lasting
+from geofill.reading.media.tags import Problem, cannot_be_read
 from geofill.reading.walk import Listing, list_named, walk
 from geofill.runtime.progress import progress
 from geofill.runtime.workers import map_guarded
@@ -49,7 +50,7 @@ def scan_files(folders: Sequence[str], files: Sequence[str]) -> Scanned:
             for jobs, records in _read([job for _, job in unread.values()]):
                 rows: list[Row] = [unread[path][0] + record for (path, _), record in zip(jobs, records, strict=True)]
                 scanned.rows += rows
-                catalogue.add(row for row in rows if is_lasting(row[3]))
+                catalogue.add(row for row in rows if is_lasting(row))
                 advance(len(rows))
     return scanned
 
@@ -96,7 +97,7 @@ def _read(jobs: list[Job]) -> Iterator[tuple[Sequence[Job], list[Record]]]:
             yield batch, read_files(batch)
         jobs = [job for job in jobs if job[0] not in harmless]
     for batch, records in map_guarded(read_files, _batched(jobs)) if jobs else ():
-        yield batch, records or [failed("reading it crashed or hung the reader")]
+        yield batch, records or [failed(Problem("reading it crashed or hung the reader"))]
 
 
 def _batched(jobs: list[Job]) -> list[Sequence[Job]]:

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from geofill.core.flags import Flag
+
 ITEMS = pl.Schema(
     {
         "id": pl.String(),
@@ -33,6 +35,9 @@ FILE_COLUMNS = pl.Schema(
         "folder": pl.String(),  # the folders between the scanned one's parent and the file, separated by `/`
         "recorded": pl.String(),  # where `write --times` wrote `taken`: the time that the device recorded
         "clock": pl.String(),  # and whether the clock's error was `found` or `given`
+        # Of a fix with a GPS time: `taken` minus that time. Where `taken` has no zone, this includes its offset.
+        "fix_age_s": pl.Float64(),
+        "flags": pl.Int64(),  # see `has`
     }
 )
 """Carried beside `ITEMS` for scanned files, and never exported."""
@@ -73,6 +78,11 @@ NAMELESS = "unknown device"
 
 NOT_KNOWN_BEYOND_M = 100_000
 """A guess with a wider radius is shown to people as "not known", and stays off maps."""
+
+
+def has(flag: Flag) -> pl.Expr:
+    """Whether the scan found this, or any of these, in an item. False for the rows of a table."""
+    return (pl.col("flags").fill_null(0) & flag.value) != 0
 
 
 def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

@@ -48,12 +48,13 @@ def is_estimate(lat: float, lon: float, marks: Sequence[Mark]) -> bool:
     return source_of(lat, lon, marks)[0] == "estimate"
 
 
-def recorded_time(taken: str, marks: Sequence[Mark]) -> tuple[str | None, str | None]:
-    """If we wrote the capture time `taken`: the time that the device recorded, and the mark's `Clock`."""
+def corrected_time(taken: str, marks: Sequence[Mark]) -> tuple[str, str | None, str | None]:
+    """The capture time and, if we wrote it, the time that the device recorded and the mark's `Clock`."""
     for mark in marks:
-        if mark.get("CorrectedTime", "")[:19] == taken[:19]:
-            return mark.get("RecordedTime"), mark.get("Clock")
-    return None, None
+        if (written := mark.get("CorrectedTime", ""))[:19] == taken[:19]:
+            # A maker note's zone belongs to the recorded time, not to one that we wrote without a zone.
+            return written if len(written) == 19 else taken, mark.get("RecordedTime"), mark.get("Clock")
+    return taken, None, None
 
 
 def repeats(mark: Mark, lat: float, lon: float) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from geofill.reading.media.names import MEDIA, suffix_of
-from geofill.reading.media.record import cannot_be_read
+from geofill.reading.media.tags import Problem, cannot_be_read
 
 # Thumbnails and trash. Hidden folders, such as `.thumbnails` and `.Trash-1000`, are skipped as well.
 _SKIPPED = re.compile(
@@ -22,7 +22,7 @@ class Listing(NamedTuple):
     """The names of its stills and videos."""
     others: list[str]
     """The names of its other regular files."""
-    problems: dict[str, str]
+    problems: dict[str, Problem]
     """Why something cannot be read, by its name. The folder itself has the empty name."""
 
 
@@ -59,7 +59,7 @@ def _list_folder(folder: str) -> tuple[Listing, list[os.DirEntry[str]]]:
         with os.scandir(folder) as found:
             entries = sorted((entry for entry in found if entry.name[0] != "."), key=lambda entry: entry.name)
     except OSError as error:
-        listing.problems[""] = f"the folder {cannot_be_read(error)}"
+        listing.problems[""] = Problem(f"the folder {cannot_be_read(error).text}")
         return listing, []
     for entry in entries:
         is_media = suffix_of(entry.name) in MEDIA
@@ -70,7 +70,7 @@ def _list_folder(folder: str) -> tuple[Listing, list[os.DirEntry[str]]]:
                 subfolders += [] if _is_skipped(entry) else [entry]
             elif is_media:
                 entry.stat()  # raises for a broken link
-                listing.problems[entry.name] = "not a regular file"
+                listing.problems[entry.name] = Problem("not a regular file")
         except OSError as error:
             if is_media:
                 listing.problems[entry.name] = cannot_be_read(error)

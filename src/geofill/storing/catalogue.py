@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from geofill.storing.database import open_database
@@ -66,6 +66,10 @@ def open_catalogue(fields: Sequence[str], reader: int) -> Iterator[Catalogue]:
         " PRIMARY KEY (folder, name)) WITHOUT ROWID"
     )
     with open_database("catalogue", schema, VERSION) as database:
+        present = {row[1] for row in database.execute("PRAGMA table_info(files)")}
+        for field in (field for field in fields if field not in present):  # one that a newer reader fills
+            with suppress(sqlite3.OperationalError):  # another scan has just added it
+                database.execute(f"ALTER TABLE files ADD COLUMN {field}")
         catalogue = Catalogue(database, fields, reader)
         try:
             yield catalogue

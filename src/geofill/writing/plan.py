@@ -5,10 +5,11 @@ from operator import itemgetter
 
 import polars as pl
 
+from geofill.core.flags import Flag
 from geofill.core.geo import metres_between, to_points
+from geofill.core.items import has
 from geofill.core.paths import text_to_path
 from geofill.gazetteer.nearest import name_places
-from geofill.reading.media.record import OVERRULED
 from geofill.writing.requests import Correction, Job, Position, Request
 
 _POSITION = itemgetter("new_lat", "new_lon", "new_source", "radius_m", "method", "altitude_m")
@@ -53,7 +54,7 @@ def choose_positions(items: pl.DataFrame, estimates: pl.DataFrame, verdicts: pl.
         altitude_m=pick(pl.when(pl.col("from_chosen") < 1).then("altitude_m"), "altitude_m"),
         new_source=pl.when(moved).then(pl.lit("user")).otherwise(pl.lit("estimate")),
         withdraw=rejected & (source == "estimate"),
-        overruled=_has_problem(OVERRULED) & ~reviewed,
+        overruled=has(Flag.OVERRULED) & ~reviewed,
         doubted=(source == "estimate") & ~rejected & ~reviewed & pl.col("status").is_in(["unsure", "unplaced"]),
     )
 
@@ -81,7 +82,7 @@ def jobs_of(table: pl.DataFrame) -> list[Job]:
         marked=pl.col("source").is_in(["estimate", "user"]).fill_null(False)
         | pl.col("recorded").is_not_null()
         | pl.col("overruled")
-        | _has_problem("geofill tags"),
+        | has(Flag.UNKNOWN_MARK),
     ).filter(wanted)
 
     named = "country" in table.columns
@@ -96,7 +97,3 @@ def jobs_of(table: pl.DataFrame) -> list[Job]:
         request = Request(text_to_path(row["path"]), row["stamp"], position, time, *_FLAGS(row))
         groups[row["stem"], row["may_share"]].append(request)
     return [Job(tuple(requests), may_share) for (_, may_share), requests in groups.items()]
-
-
-def _has_problem(text: str) -> pl.Expr:
-    return pl.col("problem").str.contains(text, literal=True).fill_null(False)

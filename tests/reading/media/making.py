@@ -42,9 +42,9 @@ def box(kind, *parts):
     return struct.pack(">I4s", 8 + sum(map(len, parts)), kind) + b"".join(parts)
 
 
-def movie(path, *inside, created="2024-05-03T08:00:00", brand=b"isom", after=b""):
-    seconds = int((datetime.fromisoformat(created) - datetime(1904, 1, 1)).total_seconds())
-    header = box(b"mvhd", struct.pack(">II", 0, seconds))
+def movie(path, *inside, created="2024-05-03T08:00:00", brand=b"isom", after=b"", seconds=0):
+    date = int((datetime.fromisoformat(created) - datetime(1904, 1, 1)).total_seconds())
+    header = box(b"mvhd", struct.pack(">5I", 0, date, date, 1000, 1000 * seconds))
     path.write_bytes(box(b"ftyp", brand, bytes(4)) + box(b"moov", header, *inside) + after)
     return path
 

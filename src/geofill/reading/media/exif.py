@@ -2,21 +2,28 @@
 
 import re
 
+from geofill.core.flags import Flag
+from geofill.reading.media.fix_quality import accuracy_of
+from geofill.reading.media.maker_notes import read_maker_note
 from geofill.reading.media.tags import Tags, text_of
 from geofill.reading.media.tiff import Directory, Tiff, bytes_at, number_at
-from geofill.reading.media.values import degrees, iso_time, numbers_in, unix_time
+from geofill.reading.media.values import degrees, has_zone, is_zone, iso_time, numbers_in, with_zone
 
 _DESCRIPTION, _MAKE, _MODEL, _SOFTWARE, _EXIF, _GPS = 0x010E, 0x010F, 0x0110, 0x0131, 0x8769, 0x8825
 _TAKEN, _DIGITIZED, _OFFSET_TAKEN, _OFFSET_DIGITIZED, _SUBSECONDS = 0x9003, 0x9004, 0x9011, 0x9012, 0x9291
 _MAKER_NOTE, _COMMENT, _FILE_SOURCE, _SERIAL, _DNG_SERIAL = 0x927C, 0x9286, 0xA300, 0xA431, 0xC62F
 _SAVED, _OFFSET_SAVED, _WINDOWS_TITLE, _WINDOWS_KEYWORDS = 0x0132, 0x9010, 0x9C9B, 0x9C9E
+_ZONE_HOURS, _DNG_MAKER_NOTE = 0x882A, 0xC634
 MAIN_TAGS = frozenset(
     {_DESCRIPTION, _MAKE, _MODEL, _SOFTWARE, _EXIF, _GPS, _TAKEN, _DIGITIZED, _OFFSET_TAKEN, _OFFSET_DIGITIZED}
     | {_SUBSECONDS, _MAKER_NOTE, _COMMENT, _FILE_SOURCE, _SERIAL, _DNG_SERIAL, _WINDOWS_TITLE, _WINDOWS_KEYWORDS}
-    | {_SAVED, _OFFSET_SAVED}
+    | {_SAVED, _OFFSET_SAVED, _ZONE_HOURS}
 )
 _LAT_SIDE, _LAT, _LON_SIDE, _LON, _GPS_TIME, _STATUS, _METHOD, _GPS_DATE, _ERROR = 1, 2, 3, 4, 7, 9, 27, 29, 31
-GPS_TAGS = frozenset({_LAT_SIDE, _LAT, _LON_SIDE, _LON, _GPS_TIME, _STATUS, _METHOD, _GPS_DATE, _ERROR})
+_ALTITUDE, _DOP = 6, 11
+GPS_TAGS = frozenset(
+    {_LAT_SIDE, _LAT, _LON_SIDE, _LON, _GPS_TIME, _STATUS, _METHOD, _GPS_DATE, _ERROR, _ALTITUDE, _DOP}
+)
 
 _SCANNING_PROGRAM = re.compile(r"vuescan|silverfast|epson scan|scangear|photoscan|scansnap|camscanner", re.IGNORECASE)
 
@@ -29,8 +36,19 @@ def read_exif(block: bytes) -> Tags:
 def tags_of_tiff(tiff: Tiff, first: Directory) -> Tags:
     exif = tiff.directory(number_at(first, _EXIF), MAIN_TAGS, located=_MAKER_NOTE)
     tags = tags_of_directories(first | exif, tiff.directory(number_at(first, _GPS), GPS_TAGS))
-    if _MAKER_NOTE in exif and not tags.serial:
-        _read_maker_note(tiff, int(number_at(exif, _MAKER_NOTE)), tags)
+    lacks_zone = tags.taken and len(tags.taken) >= 19 and not has_zone(tags.taken)
+    if lacks_zone or not tags.serial:
+        at = number_at(exif, _MAKER_NOTE) or number_at(
+            tiff.directory(tiff.first, (_DNG_MAKER_NOTE,), located=_DNG_MAKER_NOTE), _DNG_MAKER_NOTE
+        )
+        zone = None
+        if at:
+            zone, serial, tags.live_id = read_maker_note(tiff, int(at), tags.make or "", tags.model or "", tags.taken)
+            tags.serial = tags.serial or serial
+        if zone is None and _ZONE_HOURS in exif:
+            zone = round(60 * number_at(exif, _ZONE_HOURS))
+        if tags.taken and lacks_zone and zone is not None and is_zone(zone):
+            tags.taken = with_zone(tags.taken, zone)
     return tags
 
 
@@ -41,7 +59,10 @@ def tags_of_directories(main: Directory, gps: Directory) -> Tags:
     offset = text(_OFFSET_TAKEN) or (text(_OFFSET_SAVED) if text(_SAVED) == text(_TAKEN) else None)
     tags.taken = _time(text(_TAKEN), text(_SUBSECONDS), offset)
     if not tags.taken:
-        tags.created = _time(text(_DIGITIZED), None, text(_OFFSET_DIGITIZED)) or _satellite_time(gps)
+        tags.created = _time(text(_DIGITIZED), None, text(_OFFSET_DIGITIZED))
+        # Only a last resort, and never the source of an offset: a fix can be hours older than the picture.
+        if not tags.created and "T" in (satellite_time := _satellite_time(gps) or ""):
+            tags.created = satellite_time
     tags.description = text(_DESCRIPTION)
     if _WINDOWS_TITLE in main or _WINDOWS_KEYWORDS in main:
         tags.title = _windows_text(main, _WINDOWS_TITLE) or None
@@ -62,12 +83,14 @@ def _time(time: str | None, subseconds: str | None, offset: str | None) -> str |
 
 
 def _satellite_time(gps: Directory) -> str | None:
-    """Only a last resort, and never the source of an offset: a fix can be hours older than the picture."""
-    date, clock = iso_time(text_of(bytes_at(gps, _GPS_DATE))), _numbers(gps, _GPS_TIME)
-    if not date or date < "1990" or len(clock) != 3:
+    """In the form of `Tags.fix_time`."""
+    clock = _numbers(gps, _GPS_TIME)
+    if len(clock) != 3 or not (0 <= clock[0] < 24 and 0 <= clock[1] < 60 and 0 <= clock[2] < 60):
         return None
-    of_day = unix_time(86_400 + clock[0] * 3600 + clock[1] * 60 + clock[2])
-    return of_day and date[:10] + of_day[10:]
+    of_day = f"{int(clock[0]):02}:{int(clock[1]):02}:{int(clock[2]):02}Z"
+    if date := iso_time(text_of(bytes_at(gps, _GPS_DATE))):
+        return f"{date[:10]}T{of_day}" if date >= "1990" else None
+    return of_day if any(clock) else None
 
 
 def _read_position(gps: Directory, tags: Tags) -> None:
@@ -78,10 +101,13 @@ def _read_position(gps: Directory, tags: Tags) -> None:
     if lat_side[:1].upper() not in ("N", "S") or lon_side[:1].upper() not in ("E", "W"):
         tags.position, tags.problem = None, "its position does not say which hemisphere it is in"
         return
-    tags.accuracy_m = number_at(gps, _ERROR) or None
-    tags.by_hand = b"MANUAL" in bytes_at(gps, _METHOD)
+    method = bytes_at(gps, _METHOD).replace(b"\0", b"").decode("latin-1")
+    has_altitude = bool(number_at(gps, _ALTITUDE))
+    tags.accuracy_m = accuracy_of(number_at(gps, _ERROR), number_at(gps, _DOP), method, has_altitude=has_altitude)
+    tags.fix_time, tags.by_hand = _satellite_time(gps), "MANUAL" in method
     if bytes_at(gps, _STATUS).startswith(b"V"):
         tags.problem = "the GPS receiver had lost its fix, so the position may be an earlier one"
+        tags.flags = Flag.LOST_FIX
 
 
 def _numbers(directory: Directory, tag: int) -> tuple[float, ...]:
@@ -91,16 +117,3 @@ def _numbers(directory: Directory, tag: int) -> tuple[float, ...]:
 
 def _windows_text(main: Directory, tag: int) -> str:
     return bytes_at(main, tag).decode("utf-16-le", "replace").strip("\0 ")
-
-
-def _read_maker_note(tiff: Tiff, at: int, tags: Tags) -> None:
-    """Apple keeps a Live Photo's id there, and older Canon and Nikon bodies their serial number."""
-    head = tiff.data[at : at + 14]
-    if head == b"Apple iOS\0\0\1MM":
-        note = Tiff(b"MM\0*" + tiff.data[at + 4 : at + 0xFFFF])
-        tags.live_id = text_of(bytes_at(note.directory(14, (0x11,)), 0x11))
-    elif head.startswith(b"Nikon\0\2") and head[10:] in (b"II*\0", b"MM\0*"):
-        note = Tiff(tiff.data[at + 10 : at + 0xFFFF].ljust(8))
-        tags.serial = text_of(bytes_at(note.directory(note.first, (0x1D,)), 0x1D))
-    elif tags.make == "Canon" and (serial := number_at(tiff.directory(at, (0x0C,)), 0x0C)):
-        tags.serial = str(serial)

@@ -7,15 +7,18 @@ from datetime import datetime
 
 from geofill.core import mark
 from geofill.core.errors import InputError
+from geofill.core.flags import Flag
 from geofill.reading.media.names import VIDEOS, maker_in, origin_in, suffix_of, time_in
-from geofill.reading.media.record import OVERRULED, Record
+from geofill.reading.media.record import Record
 from geofill.reading.media.tags import Tags
-from geofill.reading.media.values import has_zone
+from geofill.reading.media.values import has_zone, seconds_since
+from geofill.reading.media.video_times import start_of_video
 
-Position = tuple[str | None, float | None, float | None, float | None]
-"""Source, latitude, longitude and accuracy."""
+Position = tuple[str | None, float | None, float | None, float | None, str | None]
+"""Source, latitude, longitude, accuracy, and the receiver's time."""
 
-_NOWHERE: Position = (None, None, None, None)
+_NOWHERE: Position = (None, None, None, None, None)
+_OVERRULED = "an earlier estimate in its sidecar hides its own position: `geofill write` takes that out"
 # What cameras put in the description when the photographer has said nothing.
 _NO_DESCRIPTION = re.compile(
     r"[A-Z ]*DIGITAL (STILL )?CAMERA|SONY DSC|SAMSUNG( [A-Z ]+)?|DCIM\\.*|\w+_PICTURE|LEAD Technologies.*|Exif_JPEG.*"
@@ -26,24 +29,29 @@ _SCANNER = re.compile(r"scan|noritsu|perfection|opticfilm|plustek|^sp-?(500|[123
 
 def merge(name: str, own: list[Tags], xmp: list[Tags], others: list[Tags]) -> Record:
     """`own` is from inside the file, `xmp` from its XMP sidecars, and `others` from Takeout and subtitles."""
-    inside = _overlaid(own)
+    inside, is_video = _overlaid(own), suffix_of(name) in VIDEOS
+    if is_video and not inside.taken:
+        inside.taken = start_of_video(name, next((tags for tags in own if tags.created), inside))
     xmp = [tags for tags in xmp if not _is_anothers(tags, name, inside)] if xmp else xmp
     everything = _overlaid([inside, *xmp, *others]) if xmp or others else inside
     # A caption that someone has typed is in XMP, and replaces the one in Exif.
     words = _overlaid([*xmp, *own[1:], *own[:1], *others]) if len(own) > 1 or xmp else everything
     marks = [tags.mark for tags in (*xmp, *own) if tags.mark]
-    is_video = suffix_of(name) in VIDEOS
     taken = _capture_time(inside, xmp, others) or time_in(name)
     problems = [tags.problem for tags in (*own, *xmp, *others) if tags.problem] if everything.problem else []
+    flags = everything.flags
     try:
         for one in marks:
             mark.check_version(one)
-        source, *position = _position(own, xmp, others, marks) if everything.position else _NOWHERE
+        source, *position, fix_time = _position(own, xmp, others, marks) if everything.position else _NOWHERE
         if xmp and _hides_a_position(xmp[0], own, marks):
-            problems.append(OVERRULED)
+            problems.append(_OVERRULED)
+            flags |= Flag.OVERRULED
     except InputError as error:
-        source, *position = _NOWHERE
+        source, *position, fix_time = _NOWHERE
         problems = problems or [str(error)]
+        flags |= Flag.UNKNOWN_MARK
+    taken, recorded, clock = mark.corrected_time(taken, marks) if taken and marks else (taken, None, None)
     return (
         "; ".join(dict.fromkeys(problems)) or None,
         everything.make or (maker_in(name) if is_video else None),
@@ -56,8 +64,11 @@ def merge(name: str, own: list[Tags], xmp: list[Tags], others: list[Tags]) -> Re
         words.keywords,
         _origin(name, inside, everything, is_video),
         everything.live_id,
-        *(mark.recorded_time(taken, marks) if taken and marks else (None, None)),
+        recorded,
+        clock,
         *position,
+        seconds_since(taken, fix_time) if fix_time and taken and "T" in taken else None,
+        int(flags),
     )
 
 
@@ -80,7 +91,7 @@ def _overlaid(layers: Sequence[Tags]) -> Tags:
         top.title, top.description = tags.title or top.title, tags.description or top.description
         top.keywords, top.origin = tags.keywords or top.keywords, tags.origin or top.origin
         top.position, top.live_id = tags.position or top.position, tags.live_id or top.live_id
-        top.problem = tags.problem or top.problem
+        top.problem, top.flags = tags.problem or top.problem, tags.flags | top.flags
     return top
 
 
@@ -98,8 +109,10 @@ def _capture_time(inside: Tags, xmp: list[Tags], others: list[Tags]) -> str | No
 
 def _repeats(copy: str, recorded: str, created: str | None) -> bool:
     """Programs copy a file's time into the sidecar, and lose its zone or its sub-seconds on the way."""
+    if created in (copy, f"{copy}Z"):  # a video's header
+        return True
     if not has_zone(copy):
-        return recorded.startswith(copy[:19]) or created == f"{copy}Z"
+        return recorded.startswith(copy[:19])
     if copy.endswith("Z") and has_zone(recorded):
         return abs((datetime.fromisoformat(copy) - datetime.fromisoformat(recorded)).total_seconds()) < 1
     return copy[:19] == recorded[:19] and (copy.endswith("Z") or copy[-6:] == recorded[-6:])
@@ -134,10 +147,11 @@ def _judged(tags: Tags, position: tuple[float, float], marks: list[mark.Mark], r
     """`replaced`: a position stood here before, so one that is not ours was put here by the user."""
     source, radius = mark.source_of(*position, marks)
     if source == "estimate":
-        return source, *position, radius
+        return source, *position, radius, None
     if replaced or tags.by_hand:
-        return "user", *position, None
-    return "fix", *position, tags.accuracy_m if tags.accuracy_m and 0 < tags.accuracy_m < math.inf else None
+        return "user", *position, None, None
+    accuracy_m = tags.accuracy_m if tags.accuracy_m and 0 < tags.accuracy_m < math.inf else None
+    return "fix", *position, accuracy_m, tags.fix_time
 
 
 def _origin(name: str, inside: Tags, everything: Tags, is_video: bool) -> str | None:

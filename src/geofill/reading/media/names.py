@@ -15,6 +15,7 @@ _TIME = re.compile(
     r"(?:(?:[-_T ]{0,3}| [^\W\d]{1,3}(?: las?)? )(\d\d?(?=[-_.:h]\d\d[-_.:m])|\d\d)[-_.:h]?([0-5]\d)[-_.:m]?([0-5]\d)"
     r"(?:(\d{3})(?!\d)|\.(\d{3,6})|(?!\d))(?:\s?([AP])M)?(Z\b|\+\d{4})?|(?!\d))"
 )
+_DASHCAM_DATE = re.compile(r"(?<!\d)(20\d\d)_(?=[01]\d[0-3]\d_\d{6})")  # 2024_0503_100000
 _MILLISECONDS = re.compile(r"(?:FB_IMG_|mmexport|wx_camera_)?(1\d{12})\.\w+")
 _ORIGIN = re.compile(
     r"(?P<screenshot>screen[ _-]?(?:shot|record|cap)|rpreplay|bildschirm|capture d.e?.?cran|schermata"
@@ -33,7 +34,7 @@ def suffix_of(name: str) -> str:
 def time_in(name: str) -> str | None:
     if found := _MILLISECONDS.fullmatch(name):
         return unix_time(int(found[1]) // 1000)
-    found = _TIME.search(name)
+    found = _TIME.search(_DASHCAM_DATE.sub(r"\1", name))
     if not found:
         return None
     year, _, month, day, hour, minute, second, milliseconds, fraction, half, zone = found.groups("")

@@ -13,11 +13,12 @@ from geofill.reading.media.values import iso_6709, iso_time, numbers_in, unix_ti
 from geofill.reading.media.xmp import read_xmp
 
 _FROM_1904_S = 2_082_844_800
+_LONGEST_S = 86_400
 _EXIF = re.compile(rb"Exif\0\0(?=II\*\0|MM\0\*)")
 _SONY_DEVICE = re.compile(rb'<Device manufacturer="([^"]*)" modelName="([^"]*)"(?: serialNo="(?!4294967295)([^"]*)")?')
 _SONY_TIME = re.compile(rb'<CreationDate value="([^"]*)"')
 _SONY_ZONE = re.compile(rb"USMT.{16}MTDT.*?\0\x0c\0\0\0\x0b..\0\0(..)", re.DOTALL)
-_NIKON_TEXT = re.compile(rb"\0\0\0([\x01\x02\x12])\0\x02\0.([ -~]*)", re.DOTALL)
+_NIKON_TEXT = re.compile(rb"\0\0\0([\x01\x02\x12\x19])\0\x02\0.([ -~]*)", re.DOTALL)
 # These makers put the camera's wall clock where the standard asks for UTC.
 _LOCAL_MAKER = re.compile(
     rb"(FUJIFILM|PENTAX|OLYMPUS|SANYO|KODAK|NIKON|Panasonic|CASIO|RICOH|MINOLTA)(?: DIGITAL CAMERA ?([ -~]*))?"
@@ -31,21 +32,31 @@ def read_quicktime(file: Box) -> list[Tags]:
     user = {box.kind: box.body() for parent in movie.find(b"udta") for box in parent.children()}
     listed = [_item_list(meta) for meta in (*movie.find(b"meta"), *movie.find(b"udta", b"meta"))]
     texts = [*listed, _user_texts(user)]
-    created_s = _header_seconds(movie)
+    created_s, duration_s = _header_seconds(movie)
     own = [*map(_tags_of, texts), _read_3gpp(user), *_read_makers(file, user)]
     xmp = [*xmp_in_boxes(file), *([read_xmp(user[b"XMP_"])] if b"XMP_" in user else [])]
-    header = Tags(created=unix_time(created_s, _offset_minutes(movie, texts)))
+    header = Tags(created=unix_time(created_s, _offset_minutes(movie, texts)), duration_s=duration_s)
+    header.dated_at_end = _is_from_android(movie, texts)
     if b"FIRM" in user or b"GPMF" in user:
         return [*own, read_gopro(movie, user, header.created), *xmp]
     if maker := _LOCAL_MAKER.search(b"\0".join(user.get(kind, b"")[:200] for kind in (b"TAGS", b"\xa9inf", b"PANA"))):
-        header = Tags(created=header.created and header.created[:19], make=text_of(maker[1]), model=text_of(maker[2]))
+        header.created = header.created and header.created[:19]
+        header.make, header.model = text_of(maker[1]), text_of(maker[2])
     return [*own, header, *xmp]
 
 
-def _header_seconds(movie: Box) -> int:
-    header = movie.read(b"mvhd")
-    seconds = int.from_bytes(header[4:12] if header[:1] == b"\1" else header[4:8])
-    return seconds - _FROM_1904_S if seconds >= _FROM_1904_S else seconds  # some programs count from 1970
+def _header_seconds(movie: Box) -> tuple[int, float]:
+    """The header's date, since 1970, and the video's length."""
+    header = movie.read(b"mvhd").ljust(32, b"\0")
+    seconds, scale, length = struct.unpack_from(">4xQ8xIQ" if header[0] == 1 else ">4xI4xII", header)
+    duration_s = length / scale if length < scale * _LONGEST_S else 0
+    return seconds - _FROM_1904_S if seconds >= _FROM_1904_S else seconds, duration_s  # some programs count from 1970
+
+
+def _is_from_android(movie: Box, texts: list[dict[str, str]]) -> bool:
+    """Android's recorder dates a video when it stops. Before it stated its version, it had these names for tracks."""
+    handlers = (box.body()[24:].rstrip(b"\0") for box in movie.find(b"trak", b"mdia", b"hdlr"))
+    return any("android.version" in text for text in texts) or b"VideoHandle" in handlers
 
 
 def _offset_minutes(movie: Box, texts: list[dict[str, str]]) -> int | None:
@@ -115,7 +126,8 @@ def _read_makers(file: Box, user: dict[bytes, bytes]) -> list[Tags]:
             layers.append(read_exif(body[found.end() :]))
     if b"NCDT" in user:
         nikon = {tag: text_of(text) for tag, text in reversed(_NIKON_TEXT.findall(user[b"NCDT"][:2000]))}
-        layers.append(Tags(taken=iso_time(nikon.get(b"\x12")), make=nikon.get(b"\1"), model=nikon.get(b"\2")))
+        taken = iso_time((nikon.get(b"\x12") or "") + (nikon.get(b"\x19") or ""))
+        layers.append(Tags(taken=taken, make=nikon.get(b"\1"), model=nikon.get(b"\2")))
     if b"smta" in user:
         layers.append(Tags(make="Samsung", model=text_of(user[b"smta"].partition(b"mdln")[2])))
     if file.read(b"ftyp").startswith(b"XAVC"):

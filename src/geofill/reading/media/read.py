@@ -8,9 +8,9 @@ from geofill.core.paths import path_to_text
 from geofill.reading.media.formats import JPEG_START, read_layers
 from geofill.reading.media.merge import merge
 from geofill.reading.media.names import VIDEOS, suffix_of
-from geofill.reading.media.record import Record, cannot_be_read
+from geofill.reading.media.record import Record
 from geofill.reading.media.subtitles import read_subtitles
-from geofill.reading.media.tags import Tags, Unreadable
+from geofill.reading.media.tags import Tags, Unreadable, cannot_be_read
 from geofill.reading.media.takeout import read_takeout
 from geofill.reading.media.xmp import read_xmp
 from geofill.runtime.workers import each_within
@@ -43,7 +43,7 @@ def read_inside(path: str) -> list[Tags]:
     except Unreadable as cause:
         return [Tags(problem=str(cause))]
     except OSError as error:
-        return [Tags(problem=cannot_be_read(error))]
+        return [_inaccessible(error)]
     except Exception:  # a structure that points outside itself, or a library's own error
         return [Tags(problem="its metadata is damaged")]
 
@@ -54,10 +54,15 @@ def _read_sidecar(path: str) -> Tags:
         with open(path, "rb") as file:
             tags = read(file.read(min(most, os.fstat(file.fileno()).st_size)))
     except OSError as error:
-        tags = Tags(problem=cannot_be_read(error))
+        tags = _inaccessible(error)
     if tags.problem:
         tags.problem = f"sidecar {path_to_text(os.path.basename(path))}: {tags.problem}"
     return tags
+
+
+def _inaccessible(error: OSError) -> Tags:
+    text, flags = cannot_be_read(error)
+    return Tags(problem=text, flags=flags)
 
 
 def is_jpeg(path: str) -> bool:

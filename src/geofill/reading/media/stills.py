@@ -4,14 +4,14 @@ from collections.abc import Container
 from typing import Any
 
 from geofill.reading.media.boxes import XMP_UUID, Box
-from geofill.reading.media.exif import GPS_TAGS, MAIN_TAGS, tags_of_directories, tags_of_tiff
+from geofill.reading.media.exif import GPS_TAGS, MAIN_TAGS, read_exif, tags_of_directories, tags_of_tiff
 from geofill.reading.media.iptc import read_iptc
 from geofill.reading.media.tags import CUT_SHORT, Tags, Unreadable
 from geofill.reading.media.tiff import Content, Directory, Tiff, bytes_at, number_at
 from geofill.reading.media.values import numbers_in
 from geofill.reading.media.xmp import read_xmp
 
-_XMP, _IPTC, _SUBFILES = 0x02BC, 0x83BB, 0x014A
+_XMP, _IPTC, _SUBFILES, _PANASONIC_JPEG = 0x02BC, 0x83BB, 0x014A, 0x002E
 _PARTS = {0x0111: 0x0117, 0x0144: 0x0145, 0x0201: 0x0202}  # starts and lengths of strips, tiles and a preview
 _LAYOUT = {*_PARTS, *_PARTS.values()}
 _CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
@@ -21,6 +21,9 @@ def read_tiff(data: Content) -> list[Tags]:
     tiff = Tiff(data)
     first = tiff.directory(tiff.first, {*MAIN_TAGS, *_LAYOUT, _XMP, _SUBFILES})
     layers = [tags_of_tiff(tiff, first)]
+    start = int(number_at(tiff.directory(tiff.first, (_PANASONIC_JPEG,), located=_PANASONIC_JPEG), _PANASONIC_JPEG))
+    if start and data[start + 6 : start + 12] == b"Exif\0\0":  # only this Exif has the maker note
+        layers[0].taken = read_exif(data[start + 12 : start + 0xFFFF]).taken or layers[0].taken
     if packet := bytes_at(first, _XMP):
         layers.append(read_xmp(packet))
     if start := int(number_at(tiff.directory(tiff.first, (_IPTC,), located=_IPTC), _IPTC)):

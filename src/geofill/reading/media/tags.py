@@ -1,10 +1,21 @@
 """What one block of metadata says. A file has several, such as its Exif, its XMP and a sidecar."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from geofill.core.flags import Flag
 from geofill.core.mark import Mark
 
 CUT_SHORT = "the file is cut short"
+
+
+class Problem(NamedTuple):
+    text: str
+    flags: Flag = Flag(0)
+
+
+def cannot_be_read(error: OSError) -> Problem:
+    return Problem(f"cannot be read: {error.strerror or error}", Flag.INACCESSIBLE)
 
 
 class Unreadable(Exception):
@@ -17,8 +28,14 @@ class Tags:
     """The capture time, in the form of the `taken` column."""
     created: str | None = None
     """A time that stands in for it, such as when the file was made."""
+    duration_s: float | None = None
+    """Of a video whose header gave `created`."""
+    dated_at_end: bool = False
+    """That header was dated when the recording stopped."""
     position: tuple[float, float] | None = None
     accuracy_m: float | None = None
+    fix_time: str | None = None
+    """When the receiver had the position, in UTC: a date and time, or a time of day alone."""
     by_hand: bool = False
     make: str | None = None
     model: str | None = None
@@ -33,6 +50,8 @@ class Tags:
     """The extension of the file that a sidecar says it describes."""
     mark: Mark | None = None
     problem: str | None = None
+    flags: int = 0
+    """Of `Flag`."""
 
     def place(self, lat: float | None, lon: float | None) -> Tags:
         """Takes the position if it is one. Receivers without a fix write 0,0."""

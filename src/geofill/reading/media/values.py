@@ -11,6 +11,9 @@ _TIME = re.compile(
 _NUMBER = re.compile(r"([+-]?\d+(?:\.\d*)?(?:e-\d+)?)(?:/(\d+))?", re.ASCII | re.IGNORECASE)
 _ISO_6709 = re.compile(r"([+-])(\d+)(\.?\d*)([+-])(\d+)(\.?\d*)", re.ASCII)
 _EPOCH = datetime(1970, 1, 1)
+_ZONES = frozenset((*range(-720, 841, 60), -570, -270, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825))
+"""The offsets from UTC that are in use, in minutes."""
+_SAME_MOMENT_S = 15
 
 
 def iso_time(text: str | None) -> str | None:
@@ -36,13 +39,35 @@ def unix_time(seconds: float, offset_minutes: int | None = None) -> str | None:
         return None
     if offset_minutes is None or abs(offset_minutes) > 14 * 60:
         return f"{_EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%S}Z"
-    hours, minutes = divmod(abs(offset_minutes), 60)
-    local = _EPOCH + timedelta(seconds=seconds, minutes=offset_minutes)
-    return f"{local:%Y-%m-%dT%H:%M:%S}{'-' if offset_minutes < 0 else '+'}{hours:02}:{minutes:02}"
+    return with_zone(f"{_EPOCH + timedelta(seconds=seconds, minutes=offset_minutes):%Y-%m-%dT%H:%M:%S}", offset_minutes)
+
+
+def with_zone(wall_clock: str, minutes_east: int) -> str:
+    hours, minutes = divmod(abs(minutes_east), 60)
+    return f"{wall_clock}{'-' if minutes_east < 0 else '+'}{hours:02}:{minutes:02}"
+
+
+def is_zone(minutes_east: int | None) -> bool:
+    return minutes_east in _ZONES
+
+
+def zone_between(wall_clock: datetime, utc: datetime) -> int | None:
+    """The offset in minutes that makes them the same moment, if there is such a time zone."""
+    seconds = (wall_clock - utc).total_seconds()
+    minutes = round(seconds / 900) * 15
+    return minutes if minutes in _ZONES and abs(seconds - 60 * minutes) <= _SAME_MOMENT_S else None
 
 
 def has_zone(time: str) -> bool:
     return len(time) > 19 and (time[-1] == "Z" or time[-6] in "+-")
+
+
+def seconds_since(time: str, utc: str) -> float:
+    """A `time` without a zone counts as UTC. A `utc` without a date, as `10:00:00Z`, is on the nearest day."""
+    later = datetime.fromisoformat(time if has_zone(time) else f"{time}Z")
+    if "T" in utc:
+        return (later - datetime.fromisoformat(utc)).total_seconds()
+    return ((later - datetime.fromisoformat(f"{time[:10]}T{utc}")).total_seconds() + 43_200) % 86_400 - 43_200
 
 
 def numbers_in(text: str) -> tuple[float, ...]:

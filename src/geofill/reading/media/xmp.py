@@ -5,8 +5,9 @@ import re
 from lxml import etree
 
 from geofill.core import mark
+from geofill.reading.media.fix_quality import accuracy_of
 from geofill.reading.media.tags import Tags
-from geofill.reading.media.values import degrees, iso_time, numbers_in
+from geofill.reading.media.values import degrees, has_zone, iso_time, numbers_in
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _DC = "{http://purl.org/dc/elements/1.1/}"
@@ -50,8 +51,15 @@ def read_xmp(packet: bytes) -> Tags:
     if mark.NAMESPACE.encode() in packet:
         tags.mark = {name[len(_MARK) :]: text(name) or "" for name in found.by_name if name.startswith(_MARK)}
     if tags.place(_coordinate(found, "Latitude"), _coordinate(found, "Longitude")).position:
-        tags.accuracy_m = next(iter(numbers_in(text(f"{_EXIF}GPSHPositioningError") or "")), None) or None
-        tags.by_hand = text(f"{_EXIF}GPSProcessingMethod") == "MANUAL"
+        error_m, dop, altitude = (
+            next(iter(numbers_in(text(f"{_EXIF}GPS{name}") or "")), 0)
+            for name in ("HPositioningError", "DOP", "Altitude")
+        )
+        method, fix_time = text(f"{_EXIF}GPSProcessingMethod") or "", iso_time(text(f"{_EXIF}GPSTimeStamp"))
+        tags.accuracy_m = accuracy_of(error_m, dop, method, has_altitude=bool(altitude))
+        tags.by_hand = method == "MANUAL"
+        if fix_time and "T" in fix_time and fix_time >= "1990":
+            tags.fix_time = fix_time if has_zone(fix_time) else f"{fix_time}Z"
     return tags
 
 
