@@ -1,4 +1,4 @@
-"""Reading simulated tracks: GPX against gpxpy, and a Google Timeline export of 1 GB in its two big layouts."""
+"""Reading simulated tracks: GPX against gpxpy, a folder of them, and a Google Timeline export of 1 GB."""
 
 import sys
 from pathlib import Path
@@ -8,7 +8,8 @@ import polars as pl
 
 from benchmarks.harness import GEOFILL, measure, target
 
-READ = "import sys; from geofill.reading.tracks.read import read_track; read_track(sys.argv[1], named=True)"
+READ = "import sys; from geofill.reading.tracks.read import read_tracks; read_tracks(sys.argv[1:], are_tracks=True)"
+POINTS_A_DAY = 4320
 GPXPY = "import sys, gpxpy; gpxpy.parse(open(sys.argv[1]))"
 TIME = pl.col("time").dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ")
 
@@ -31,9 +32,9 @@ def walk(first: int, count: int) -> pl.DataFrame:
     )
 
 
-def write_gpx(path: Path, count: int) -> None:
+def write_gpx(path: Path, count: int, first: int = 0) -> None:
     point = pl.format('<trkpt lat="{}" lon="{}"><ele>512.5</ele><time>{}</time></trkpt>', "lat", "lon", TIME)
-    points = walk(0, count).select(point.str.join("\n")).item()
+    points = walk(first, count).select(point.str.join("\n")).item()
     path.write_text(f'<gpx xmlns="http://www.topografix.com/GPX/1/1"><trk><trkseg>{points}</trkseg></trk></gpx>')
 
 
@@ -47,7 +48,25 @@ def write_timeline(path: Path, key: str, record: pl.Expr, size: float = 1e9) -> 
         file.write(b"]}")
 
 
+def folder_of_tracks(scratch: Path) -> None:
+    """Two hours on each of 2,000 days, with photos on 50 of them."""
+    folder, photos = scratch / "activities", scratch / "photos.csv"
+    folder.mkdir()
+    for day in range(2000):
+        write_gpx(folder / f"{day}.gpx", 360, day * POINTS_A_DAY)
+    days = [walk(day * POINTS_A_DAY, 360).gather_every(18) for day in range(0, 2000, 40)]
+    pl.concat(days).select(taken=TIME).write_csv(photos)
+    for verb, option in (("scan", []), ("locate", ["--track"])):
+        home = scratch / f"home-{verb}"
+        command = [*GEOFILL, verb, photos]
+        measure(command, home=home)
+        none, first, second = (measure(command + more, home=home) for more in ([], *[[*option, folder]] * 2))
+        target(f"{verb} with 2,000 GPX files, seconds more than with none", first.seconds - none.seconds, at_most=3)
+        target(f"{verb} with them again, seconds more", second.seconds - none.seconds, at_most=0.5)
+
+
 def run(scratch: Path) -> None:
+    folder_of_tracks(scratch)
     track = scratch / "track.gpx"
     for count in (100, 10_000, 1_000_000):
         write_gpx(track, count)

@@ -4,10 +4,9 @@ The readers of tables and tracks load on first use: they take as long to import 
 """
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
@@ -16,14 +15,13 @@ from geofill.core.errors import InputError
 from geofill.core.items import TRACK_POINTS, conform
 from geofill.core.paths import path_to_text
 from geofill.reading.media.assemble import SCANNED, assemble
-from geofill.reading.media.names import MEDIA, suffix_of
-from geofill.runtime.progress import notices
-from geofill.text.wording import plain
+from geofill.reading.media.names import MEDIA, NEVER_TRACKS, suffix_of
+
+if TYPE_CHECKING:
+    from geofill.api.tracks import Source
 
 Inputs = Any
 """One path or data frame, or a list of them."""
-
-_NEVER_TRACKS = (".xmp", ".srt", ".aae", ".thm", ".lrv")
 
 
 class Loaded(NamedTuple):
@@ -33,19 +31,24 @@ class Loaded(NamedTuple):
     """`TRACK_POINTS`."""
     folders: tuple[Path, ...]
     """The inputs that are folders, resolved."""
+    named_tracks: dict[str, list[str]]
+    """The tracks that each file, folder or zip in `tracks` gave, by its real path."""
 
 
 def load_inputs(inputs: Inputs, *, tracks: Iterable[str | os.PathLike[str]] = ()) -> Loaded:
     """All folders and media files are one user's. Tables name their own users."""
     given = _sort_inputs(inputs)
-    points = _read_tracks(given["track"], named=False) | _read_tracks(list(tracks), named=True)
+    sources = _given_tracks(tracks, named=True) + _given_tracks(given["track"], named=False)
     tables = [_read_table(table, number) for number, table in enumerate(given["table"], 1)]
     if given["folder"] or given["media"]:
         scanned = scan_files(given["folder"], given["media"])
         tables.insert(0, ("", assemble(scanned.rows, scanned.folders, scanned.sidecars)))
-        points |= _found_tracks([path for path in scanned.others if suffix_of(path) not in _NEVER_TRACKS], points)
+        if not scanned.rows:
+            _refuse_archives(scanned.others)
+        sources += _found_tracks(scanned.others, sources)
     items = _joined(tables)
-    return Loaded(items, _joined_tracks(points, items), tuple(map(Path, given["folder"])))
+    points, named = _joined_tracks(sources, items["taken"])
+    return Loaded(items, points, tuple(map(Path, given["folder"])), named)
 
 
 def several(value: Any) -> tuple[Any, ...]:
@@ -82,7 +85,7 @@ def _role(path: str) -> str:
     from geofill.reading.formats import role_of
 
     # `geofill scan *` names the sidecars too.
-    role = role_of(path) or ("sidecar" if suffix_of(path) in (*_NEVER_TRACKS, ".json") else None)
+    role = role_of(path) or ("sidecar" if suffix_of(path) in (*NEVER_TRACKS, ".json") else None)
     if role is None:
         raise InputError(f"{path}: not a folder, a photo, a video, a table or a track")
     return role
@@ -116,42 +119,33 @@ def _with_own_row_numbers(name: str, table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(id=pl.lit(f"{name}:") + pl.col("id")) if numbered else table
 
 
-def _read_tracks(paths: list[Any], *, named: bool) -> dict[str, pl.DataFrame]:
-    if not paths:
-        return {}
-    from geofill.reading.tracks.read import read_track
+def _given_tracks(paths: Iterable[str | os.PathLike[str]], *, named: bool) -> list[Source]:
+    if not (paths := list(paths)):
+        return []
+    from geofill.api.tracks import read_given
 
-    return {os.path.realpath(path): read_track(path, named=named) for path in paths}
-
-
-def _found_tracks(paths: list[str], known: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
-    if not paths:
-        return {}
-    from geofill.reading.formats import is_track
-
-    found: dict[str, pl.DataFrame] = {}
-    refusals = []
-    for path in paths:
-        try:
-            if os.path.realpath(path) not in known and is_track(path):
-                found |= _read_tracks([path], named=False)
-        except (InputError, OSError) as error:
-            refusals.append(error)
-    if refusals:
-        more = f" (and {len(refusals) - 1:,} more)" if len(refusals) > 1 else ""
-        notices.warning("Not used as a track: %s%s", plain(refusals[0]), more)
-    return found
+    return [read_given(path, named=named) for path in paths]
 
 
-def _joined_tracks(points: dict[str, pl.DataFrame], items: pl.DataFrame) -> pl.DataFrame:
-    """A track goes by its file's name, or by its path where two have the same name."""
-    if not points:
-        return pl.DataFrame(schema=TRACK_POINTS)
-    from geofill.reading.tracks.thinning import thinned
+def _found_tracks(others: dict[str, list[str]], given: list[Source]) -> list[Source]:
+    if not any(others.values()):
+        return []
+    from geofill.api.tracks import read_found
 
-    uses = Counter(track["track"][0] for track in points.values())
-    named = (
-        track.with_columns(track=pl.lit(path_to_text(path))) if uses[track["track"][0]] > 1 else track
-        for path, track in points.items()
-    )
-    return thinned(pl.concat(named), items["taken"])
+    return read_found(others, given)
+
+
+def _joined_tracks(sources: list[Source], taken: pl.Series) -> tuple[pl.DataFrame, dict[str, list[str]]]:
+    if not sources:
+        return pl.DataFrame(schema=TRACK_POINTS), {}
+    from geofill.api.tracks import joined
+
+    return joined(sources, taken)
+
+
+def _refuse_archives(others: dict[str, list[str]]) -> None:
+    from geofill.reading.archives import refuse_packed_photos
+
+    for paths in others.values():
+        for path in paths:
+            refuse_packed_photos(Path(path))

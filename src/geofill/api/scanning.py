@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from geofill.core.paths import path_to_text
 from geofill.reading.media.companions import Companions
-from geofill.reading.media.names import JPEGS, suffix_of
+from geofill.reading.media.names import JPEGS, NEVER_TRACKS, suffix_of
 from geofill.reading.media.record import NUMBERS, READER, TEXTS, Record, failed, is_lasting
 from geofill.reading.media.tags import Problem, cannot_be_read
 from geofill.reading.walk import Listing, list_named, walk
@@ -29,8 +29,8 @@ class Scanned:
     """The `folder` column of each directory."""
     sidecars: dict[str, str] = field(default_factory=dict)
     """The first XMP sidecar of each file that has one."""
-    others: list[str] = field(default_factory=list)
-    """The other files in the folders, some of which may be tracks."""
+    others: dict[str, list[str]] = field(default_factory=dict)
+    """The other files under each scanned folder, some of which may be tracks."""
 
 
 def scan_files(folders: Sequence[str], files: Sequence[str]) -> Scanned:
@@ -82,7 +82,10 @@ def _look_up(
     scanned.rows += ((directory, path_to_text(name), None, *failed(why)) for name, why in listing.problems.items())
     if whole:
         catalogue.forget(directory, known)
-        scanned.others += (os.path.join(listing.folder, name) for name in listing.others if name not in companions.used)
+        unused = (
+            name for name in listing.others if name not in companions.used and suffix_of(name) not in NEVER_TRACKS
+        )
+        scanned.others.setdefault(root, []).extend(os.path.join(listing.folder, name) for name in unused)
     return unread
 
 

@@ -156,7 +156,7 @@ def test_only_a_sample_of_a_large_library_is_described():
 
 
 def test_a_camera_and_a_track_need_no_pictures(tmp_path):
-    from geofill.reading.tracks.read import read_track
+    from tests.reading.tracks.support import read_track
 
     walks = Walks()
     assert described(walks.pictures("camera"), read_track(walks.gpx(tmp_path / "walk.gpx"), named=True))[0] == 0

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geofill.reading.tables.numbers import read_degrees
+from geofill.reading.tables.raw import CellError
 from geofill.reading.tables.read import read_table
-from geofill.reading.tables.sheet import CellError
 from geofill.reading.tables.times import read_times, to_instants
 
 MOMENTS = st.datetimes(datetime(1980, 1, 1), datetime(2060, 1, 1))

@@ -13,9 +13,8 @@ from hypothesis import strategies as st
 from geofill import InputError
 from geofill.core.items import TRACK_POINTS
 from geofill.reading import unpacking
-from geofill.reading.formats import is_track
 from geofill.reading.tracks.json_stream import record_batches
-from geofill.reading.tracks.read import read_track
+from tests.reading.tracks.support import is_track, read_track
 
 TIMES = ["2024-05-03T23:59:50Z", "2024-05-04T02:00:10+02:00"]
 EXPECTED = [(datetime(2024, 5, 3, 23, 59, 50), -33.5, 151.25), (datetime(2024, 5, 4, 0, 0, 10), -33.75, -70.5)]
@@ -83,6 +82,35 @@ FILES = {
     )
     + "</TrainingCenterDatabase>",
     "a.fit": fit(),
+    "prefix.gpx": GPX.replace("</time></trkpt>", "</time><extensions><x:hr>98</x:hr></extensions></trkpt>"),
+    "prefix.kml": KML.replace("Track>", "gx:Track>").replace("coord>", "gx:coord>"),
+    "logbook.xml": "<History>"
+    + each(
+        "<Trackpoint><Position><Latitude>{lat}</Latitude><Longitude>{lon}</Longitude></Position>"
+        "<Time>{time}</Time></Trackpoint>"
+    )
+    + "</History>",
+    "a.igc": "AXXX1\rHFDTEDATE:030524,01\rB2359503330000S15115000EA0030000310\rB0000000100000N00100000EV0000000000\r"
+    "B0000103345000S07030000WA0030000310\r",
+    "winplus.txt": "TP,D,-33.5, 151.25, 05/03/2024, 23:59:50, 0\nTP,D,-33.75, -70.5, 05/04/2024, 00:00:10, 0\n",
+    "bramor.log": " 1 0015 -33.5 151.25 149 169.31 03/05/2024 23:59:50 169.31 8.88 28.07 ypr\n"
+    " 1 0016 -33.75 -70.5 149 169.31 04/05/2024 00:00:10 169.31 8.88 28.07 ypr\n",
+    "magellan.log": sentence("PMGNTRK,3330.000,S,15115.000,E,00092,M,235950.00,A,,030524")
+    + sentence("PMGNTRK,3345.000,S,07030.000,W,00092,M,000010.00,A,,040524"),
+    "excel.nmea": "$GPRMC;235950;A;3330,0;S;15115,0;E;;;30524;;*11;;\n$GPRMC;10;A;3345;S;7030;W;;;40524;;*22;;\n",
+    "spaces.txt": "time   lat   lon\n" + each("{time}  {lat}   {lon} \n"),
+    "units.csv": "time,lat,lon\nUTC,deg,deg\n2024-05-03 23:59:50,-33.5,151.25\n2024-05-04 00:00:10,-33.75,-70.5\n",
+    "e7.csv": "locations/activity/0/timestampMs,locations/timestampMs,locations/latitudeE7,locations/longitudeE7\n"
+    "1,1714780790000,3959967296,1512500000\n2,1714780810000,-337500000,-705000000\n",
+    "pairs.csv": "timestamp,LatLng\n" + each('{time},"{lat}°, {lon}°"\n'),
+    "journey.csv": f"start_time,end_time,start_lat,start_lon,end_lat,end_lon\n"
+    f"{','.join(TIMES)},-33.5,151.25,-33.75,-70.5",
+    "polarsteps.json": {
+        "locations": [
+            {"lat": lat, "lon": lon, "time": float(seconds)}
+            for seconds, (_, lat, lon) in zip(SECONDS[::-1], POINTS[::-1], strict=True)
+        ]
+    },
     "a.log": "Logger v2\n" + NMEA,
     "wide.nmea": NMEA.encode("utf-16"),
     "a.csv": "time,lat,lon\n" + each("{time},{lat},{lon}\n") + "2024-05-04T0",
@@ -135,7 +163,7 @@ def save(path, content):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_every_format_gives_the_same_points(tmp_path, name):
+def test_every_format_gives_the_same_points(tmp_path, name, caplog):
     path = save(tmp_path / name, FILES[name])
     points = read_track(path, named=True)
     assert points.schema == TRACK_POINTS
@@ -144,6 +172,7 @@ def test_every_format_gives_the_same_points(tmp_path, name):
     ]
     assert points.select("track", "local", "named").unique().rows() == [(name, False, True)]
     assert is_track(path)
+    assert ("cut short" in caplog.text) == (name == "cut.gpx")
 
 
 @given(st.sampled_from(list(FILES)), st.data())
@@ -198,7 +227,9 @@ def test_json_is_read_whole_wherever_it_is_cut_into_blocks(tmp_path_factory, fir
     path = save(tmp_path_factory.getbasetemp() / "blocks.json", document)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(unpacking, "BLOCK_BYTES", block_bytes)
-        assert [record for batch in record_batches(path) for record in batch if "n" in record] == first + second
+        assert [
+            record for batch in record_batches(unpacking.InputFile(path)) for record in batch if "n" in record
+        ] == first + second
 
 
 @pytest.mark.parametrize(
@@ -216,8 +247,12 @@ def test_json_is_read_whole_wherever_it_is_cut_into_blocks(tmp_path_factory, fir
         ("a.csv", "date,time,lat,lon\n01/02/2024,10:00,1,2\n", "row 1 .*is ambiguous"),
         ("a.kmz", "not a zip file", "cannot be read"),
         ("a.txt", "Dear diary", "not a track"),
+        ("a.gpx", "<gpx><depth></gpx>", "not valid XML"),
+        ("a.gpx", ('<!DOCTYPE gpx [<!ENTITY a "a">]>' + GPX).encode("utf-16"), "declares XML entities"),
+        ("truncated.json", '{"locations": [1 2]}', "not valid JSON"),
+        ("a.igc", "AXXX\nB2359503330000S15115000EA0030000310\n", "no HFDTE record"),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_a_refusal_names_its_cause(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):

@@ -1,8 +1,7 @@
 import pytest
 
 from geofill import InputError
-from geofill.reading.formats import is_track
-from geofill.reading.tracks.read import read_track
+from tests.reading.tracks.support import is_track, read_track
 
 REFUSED = {
     "sample-activity-indoor-trainer.fit": "no points",
@@ -27,6 +26,8 @@ def test_every_track_loads_or_is_refused_with_its_cause(tracks):
         if path.name in REFUSED:
             with pytest.raises(InputError, match=REFUSED[path.name]):
                 read_track(path, named=True)
+        elif path.name == "gtrnctr-readcp.tcx":  # a course
+            assert read_track(path).is_empty()
         else:
             assert read_track(path, named=True)["time"].dt.year().is_between(1998, 2026).all(), path
 

@@ -9,10 +9,9 @@ from lxml import etree
 
 from geofill import InputError
 from geofill.core.items import ESTIMATES, conform
-from geofill.reading.formats import is_track
 from geofill.reading.tables.read import read_table
-from geofill.reading.tracks.read import read_track
 from geofill.writing.exports.export import check_export, export, replacing
+from tests.reading.tracks.support import is_track, read_track
 
 NAME = 'a<b>&"{}\x1b.jpg'
 FOUND = conform(

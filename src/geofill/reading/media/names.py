@@ -9,6 +9,7 @@ RAWS = frozenset((".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf"
 RAWS |= {".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".ori", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw"}
 VIDEOS = frozenset((".3g2", ".3gp", ".avi", ".m2t", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mts", ".qt", ".webm"))
 MEDIA = JPEGS | RAWS | VIDEOS | frozenset([".avif", ".heic", ".heif", ".hif", ".jxl", ".png", ".tif", ".tiff", ".webp"])
+NEVER_TRACKS = (".xmp", ".srt", ".aae", ".thm", ".lrv")
 
 _TIME = re.compile(
     r"(?<!\d)((?:19[7-9]|20[0-9])\d)([-_.]?)([01]\d)\2([0-3]\d)"

@@ -3,21 +3,25 @@
 import csv
 import io
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from geofill.core.errors import InputError
-from geofill.reading.tables.names import KNOWN
-from geofill.reading.tables.sheet import Sheet, key_of
-from geofill.reading.unpacking import read_blocks
+from geofill.reading.tables.names import DATE, KNOWN, LAT, LON, TAKEN, TIME
+from geofill.reading.tables.raw import RawTable, key_of
+from geofill.reading.unpacking import InputFile, read_blocks
 from geofill.runtime.progress import notices
 from geofill.text.spreadsheets import from_inert_text
 
 MAX_GB = 4
-SEPARATORS = ",\t;|"
+SEPARATORS = ",\t;| "
 _HEADER_WITHIN_LINES = 100
+_UNIT = re.compile(
+    r"[(\[]?(-|°.{0,5}|deg\D*|dec(imal|\.)\D*|dd?(\.d+)?|wgs.?84.*|utc|gmt|local\D*|iso.?8601|s|ms|sec\D*|date\D*|time\D*"
+    r"|[ymdhs]{1,4}([-/.: t][ymdhs]{1,4})+\D*)[)\]]?",
+    re.IGNORECASE,
+)
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -26,45 +30,54 @@ class Header(NamedTuple):
     """From 0."""
     separator: str
     names: list[str]
+    known: int = 0
+    """How many of the names mean something to us."""
 
 
-def find_header(head: bytes) -> Header | None:
+def find_header(head: bytes, separators: str = SEPARATORS) -> Header | None:
     """The line and the separator that give the most column names that we know."""
     best, most = None, 0
     for number, line in enumerate(_tidy(head).split(b"\n")[:_HEADER_WITHIN_LINES]):
-        for separator in SEPARATORS:
+        for separator in separators:
             row = next(
                 csv.reader([line.decode(errors="replace")[:100_000]], delimiter=separator, skipinitialspace=True)
             )
-            if (known := len(KNOWN.intersection(map(key_of, row)))) > most:
-                best, most = Header(number, separator, [name.strip() for name in row]), known
+            keys = set(map(key_of, row))
+            # Any title has spaces, so only a header with a position is taken to be separated by them.
+            is_plausible = separator != " " or not (
+                keys.isdisjoint(LAT) or keys.isdisjoint(LON) or re.search(rb"[,\t;|]", line)
+            )
+            if is_plausible and (known := len(KNOWN & keys)) > most:
+                best, most = Header(number, separator, [name.strip() for name in row], known), known
     return best
 
 
-def read_text(path: Path, limit_gb: float = MAX_GB) -> bytes:
-    data = b"".join(read_blocks(path, limit_gb))
+def read_text(file: InputFile, limit_gb: float = MAX_GB) -> bytes:
+    data = b"".join(read_blocks(file, limit_gb))
     try:
         data.isascii() or data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f'{path}: line {line} is not UTF-8 text; save the file as "CSV UTF-8"') from None
+        raise InputError(f'{file}: line {line} is not UTF-8 text; save the file as "CSV UTF-8"') from None
     if not data or data.isspace():
-        raise InputError(f"{path}: the file is empty")
+        raise InputError(f"{file}: the file is empty")
     return _tidy(data)
 
 
-def read_delimited(path: Path, limit_gb: float = MAX_GB) -> Sheet:
-    data = read_text(path, limit_gb)
+def read_delimited(file: InputFile, limit_gb: float = MAX_GB) -> RawTable:
+    data = read_text(file, limit_gb)
     header = find_header(data[: 1 << 18])
     if header is None:
-        raise InputError(f"{path}: no header that names a known column, such as id, path, taken, lat, lon or title")
-    return split_rows(str(path), data, header)
+        raise InputError(f"{file}: no header that names a known column, such as id, path, taken, lat, lon or title")
+    return split_rows(str(file), data, header)
 
 
-def split_rows(name: str, data: bytes, header: Header) -> Sheet:
+def split_rows(name: str, data: bytes, header: Header) -> RawTable:
     """The rows below the header, as text without padding. An empty cell is null."""
     body = b"".join(data.split(b"\n", header.line + 1)[header.line + 1 :])
     width = len(header.names)
+    if header.separator == " ":
+        body = re.sub(rb"(?m)^ +| +$| +(?= )", b"", body)
     body, quote = _with_plain_quotes(name, body, header)
     cells = pl.read_csv(
         b"\n" + body,  # so that a first row which looks like a compressed file's signature stays text
@@ -92,7 +105,19 @@ def split_rows(name: str, data: bytes, header: Header) -> Sheet:
         cells = cells[:-1]
     # A repeated name is told apart by a suffix that `key_of` drops, so that asking for it is refused.
     names = [f"{n} ({i + 1})" if n in header.names[:i] else n for i, n in enumerate(header.names)]
-    return Sheet(name, pl.DataFrame({n: cells[str(i)] for i, n in enumerate(names)}), cells["line"])
+    return _with_units_in_names(
+        RawTable(name, pl.DataFrame({n: cells[str(i)] for i, n in enumerate(names)}), cells["line"])
+    )
+
+
+def _with_units_in_names(table: RawTable) -> RawTable:
+    """A row of units under the header is no item. They join the names, where `UTC` and `ft` are looked for."""
+    first = table.cells.row(0, named=True) if len(table.cells) else {}
+    measured = [cell for name, cell in first.items() if cell and key_of(name) in (*LAT, *LON, *TAKEN, *DATE, *TIME)]
+    if not measured or not all(_UNIT.fullmatch(cell) for cell in measured) or all(cell == "-" for cell in measured):
+        return table
+    cells = table.cells[1:].rename({name: f"{name} ({unit})" for name, unit in first.items() if unit})
+    return RawTable(table.name, cells, None if table.lines is None else table.lines[1:])
 
 
 def _unpadded(cells: pl.Series) -> pl.Series:

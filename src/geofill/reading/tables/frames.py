@@ -8,20 +8,20 @@ import polars as pl
 
 from geofill.core.errors import InputError
 from geofill.reading.tables.names import KNOWN
-from geofill.reading.tables.sheet import Sheet, key_of
+from geofill.reading.tables.raw import RawTable, key_of
 from geofill.reading.tables.vectors import is_vector_type
 
 _FRAME = "the data frame"
 
 
-def read_parquet(path: Path) -> Sheet:
+def read_parquet(path: Path) -> RawTable:
     try:
         return _wanted(str(path), pl.scan_parquet(path, glob=False, hive_partitioning=False))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{path}: not a readable Parquet file: {str(error).splitlines()[0]}") from error
 
 
-def read_frame(frame: Any) -> Sheet:
+def read_frame(frame: Any) -> RawTable:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return _wanted(_FRAME, frame.lazy())
     if type(frame).__module__.startswith("pandas") and hasattr(frame, "columns"):
@@ -38,13 +38,13 @@ def read_frame(frame: Any) -> Sheet:
     raise InputError(f"an input must be a path or a data frame, not {type(frame).__name__}")
 
 
-def _wanted(name: str, table: pl.LazyFrame) -> Sheet:
+def _wanted(name: str, table: pl.LazyFrame) -> RawTable:
     schema = table.collect_schema()
     if not KNOWN.intersection(map(key_of, schema)):
         raise InputError(f"{name}: no known column, such as id, path, taken, lat, lon or title")
     wanted = [column for column, kind in schema.items() if key_of(column) in KNOWN or is_vector_type(kind)]
     cells = table.select(pl.nth([schema.names().index(column) for column in wanted])).collect()
-    return Sheet(name, pl.DataFrame([_printed(column) if column.dtype == pl.Object else column for column in cells]))
+    return RawTable(name, pl.DataFrame([_printed(column) if column.dtype == pl.Object else column for column in cells]))
 
 
 def _from_pandas(name: str, column: Any) -> pl.Series:

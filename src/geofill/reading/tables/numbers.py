@@ -4,7 +4,7 @@ import polars as pl
 
 from geofill.core.errors import InputError
 from geofill.reading.tables import names
-from geofill.reading.tables.sheet import Sheet, mend, refuse, refuse_unread
+from geofill.reading.tables.raw import RawTable, refuse, refuse_unread, with_fallback
 
 _DECIMAL = r"[0-9]{1,3}(?:\.[0-9]+)?"
 _METRES_PER_UNIT = {"": 1.0, "m": 1.0, "km": 1000.0, "ft": 0.3048}
@@ -32,7 +32,7 @@ def read_degrees(values: pl.Series, hemispheres: str) -> pl.Series:
         size = pl.when(minutes < 60, seconds <= 60).then(degrees + minutes / 60 + seconds / 3600)
         return parts.struct.unnest().select(pl.when(negative).then(-size).otherwise(size)).to_series()
 
-    return mend(values, _quick(values), careful)
+    return with_fallback(values, _quick(values), careful)
 
 
 def read_metres(values: pl.Series, *, decimal_comma: bool = False) -> pl.Series:
@@ -50,21 +50,21 @@ def read_metres(values: pl.Series, *, decimal_comma: bool = False) -> pl.Series:
         metres = number.cast(pl.Float64, strict=False) * pl.col("unit").replace_strict(_METRES_PER_UNIT, default=None)
         return parts.struct.unnest().select(metres).to_series()
 
-    return mend(values, _quick(values), careful)
+    return with_fallback(values, _quick(values), careful)
 
 
-def position_columns(sheet: Sheet) -> tuple[pl.Series, pl.Series] | None:
-    lat, lon = sheet.find(names.LAT), sheet.find(names.LON)
+def position_columns(table: RawTable) -> tuple[pl.Series, pl.Series] | None:
+    lat, lon = table.find(names.LAT), table.find(names.LON)
     if lat is None and lon is None:
-        lat, lon = sheet.find(["y"]), sheet.find(["x"])  # as GIS programs export them
+        lat, lon = table.find(["y"]), table.find(["x"])  # as GIS programs export them
         return None if lat is None or lon is None else (lat, lon)
     if lat is None or lon is None:
         has, lacks = ("longitude", "lat") if lat is None else ("latitude", "lon")
-        raise InputError(f"{sheet.name}: there is a column of {has}s, but no column {lacks!r}")
+        raise InputError(f"{table.name}: there is a column of {has}s, but no column {lacks!r}")
     return lat, lon
 
 
-def read_positions(sheet: Sheet, columns: tuple[pl.Series, pl.Series]) -> pl.DataFrame:
+def read_positions(table: RawTable, columns: tuple[pl.Series, pl.Series]) -> pl.DataFrame:
     """`lat`, `lon` and `accuracy_m`, unchecked."""
     found = {}
     for name, values, sides, side_names in (
@@ -72,10 +72,10 @@ def read_positions(sheet: Sheet, columns: tuple[pl.Series, pl.Series]) -> pl.Dat
         ("lon", columns[1], "EW", names.EAST_WEST),
     ):
         found[name] = read_degrees(values, sides)
-        if (side := sheet.find(side_names)) is not None:
+        if (side := table.find(side_names)) is not None:
             negative = side.cast(pl.String).str.to_uppercase().str.starts_with(sides[1]).fill_null(False)
             found[name] = (-found[name].abs()).zip_with(negative, found[name])
-    if (accuracy := sheet.find(names.ACCURACY)) is not None:
+    if (accuracy := table.find(names.ACCURACY)) is not None:
         found["accuracy_m"] = read_metres(accuracy, decimal_comma=has_decimal_comma(columns[0]))
     return pl.DataFrame(found)
 

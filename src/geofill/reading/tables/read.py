@@ -9,14 +9,15 @@ import polars as pl
 from geofill.core.items import ITEMS
 from geofill.core.paths import path_to_text
 from geofill.reading.tables import names
-from geofill.reading.tables.delimited import read_delimited
+from geofill.reading.tables.delimited import MAX_GB, read_delimited
 from geofill.reading.tables.frames import read_frame, read_parquet
 from geofill.reading.tables.numbers import check_positions, position_columns, read_positions
-from geofill.reading.tables.sheet import CellError, Sheet, mend, refuse, refuse_unread
+from geofill.reading.tables.raw import CellError, RawTable, refuse, refuse_unread, with_fallback
 from geofill.reading.tables.times import read_times, time_column, without_zero_dates
 from geofill.reading.tables.vectors import read_vectors
+from geofill.reading.tables.workbooks import WORKBOOK_SUFFIXES, read_workbook
 from geofill.reading.tables.yfcc import read_yfcc, yfcc_width
-from geofill.reading.unpacking import read_head
+from geofill.reading.unpacking import InputFile, read_head
 from geofill.runtime.progress import notices
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -30,15 +31,18 @@ _ORIGINS = {name: name for name in ("screenshot", "scan", "download")}
 def read_table(source: str | os.PathLike[str] | pl.DataFrame | Any) -> pl.DataFrame:
     """`ITEMS`, then MediaEval's `hash` if the table has one, then its vector columns as arrays of Float32."""
     if isinstance(source, str | os.PathLike):
-        sheet, home = read_sheet(Path(source)), os.path.dirname(os.path.abspath(source))
+        file = InputFile(Path(source))
+        table, home = read_raw(file), os.path.dirname(os.path.abspath(source))
+        for warning in file.warnings:
+            notices.warning("%s", warning)
     else:
-        sheet, home = read_frame(source), os.getcwd()
-    with sheet.naming_rows():
-        columns = [*_texts(sheet), *_taken(sheet), *_positions(sheet), *read_vectors(sheet)]
+        table, home = read_frame(source), os.getcwd()
+    with table.naming_rows():
+        columns = [*_texts(table), *_taken(table), *_positions(table), *read_vectors(table)]
         absent = (pl.lit(None, kind).alias(name) for name, kind in ITEMS.items())
-        items = pl.DataFrame(height=sheet.cells.height).with_columns(absent).with_columns(columns)
-        items = items.with_columns(read_ids(sheet, items["id"]), _absolute(items["path"], home), _sources(sheet, items))
-    _mention_lookalike_users(sheet.name, items["user"])
+        items = pl.DataFrame(height=table.cells.height).with_columns(absent).with_columns(columns)
+        items = items.with_columns(read_ids(table, items["id"]), _absolute(items["path"], home), _sources(table, items))
+    _mention_lookalike_users(table.name, items["user"])
     located = pl.col("lat").abs() + pl.col("lon").abs() > 0
     return items.with_columns(
         pl.when(located).then(pl.col("lat", "lon", "source")).name.keep(),
@@ -48,19 +52,21 @@ def read_table(source: str | os.PathLike[str] | pl.DataFrame | Any) -> pl.DataFr
     )
 
 
-def read_sheet(path: Path) -> Sheet:
-    head = read_head(path)
-    if head.startswith(b"PAR1") or path.suffix.lower() in PARQUET_SUFFIXES:
-        return read_parquet(path)
+def read_raw(file: InputFile, limit_gb: float = MAX_GB) -> RawTable:
+    head, suffix = read_head(file), file.path.suffix.lower()
+    if not file.member and (head.startswith(b"PAR1") or suffix in PARQUET_SUFFIXES):
+        return read_parquet(file.path)
+    if suffix in WORKBOOK_SUFFIXES:
+        return read_workbook(file)
     if width := yfcc_width(head):
-        return read_yfcc(path, width)
-    return read_delimited(path)
+        return read_yfcc(file, width)
+    return read_delimited(file, limit_gb)
 
 
-def _texts(sheet: Sheet) -> list[pl.Series]:
+def _texts(table: RawTable) -> list[pl.Series]:
     found = []
     for name, others in {**names.TEXT, names.RUN_KEY: [names.RUN_KEY]}.items():
-        if (values := sheet.find(others)) is not None:
+        if (values := table.find(others)) is not None:
             text = _as_text(values)
             # An id or a path must keep its exact spelling. Elsewhere, é is é however macOS stored it.
             if name not in ("id", "path") and text.str.contains(_DECOMPOSED).any():
@@ -80,29 +86,29 @@ def _as_text(values: pl.Series) -> pl.Series:
     return text.set(empty, None) if (empty := text.eq_missing("")).any() else text
 
 
-def _taken(sheet: Sheet) -> list[pl.Series]:
-    if (values := time_column(sheet)) is None:
+def _taken(table: RawTable) -> list[pl.Series]:
+    if (values := time_column(table)) is None:
         return []
     values = without_zero_dates(values)
     return [refuse_unread(values, read_times(values), "is not a date such as 2024-01-31T14:05:00").alias("taken")]
 
 
-def _positions(sheet: Sheet) -> list[pl.Series]:
-    if (columns := position_columns(sheet)) is None:
+def _positions(table: RawTable) -> list[pl.Series]:
+    if (columns := position_columns(table)) is None:
         return []
-    positions = read_positions(sheet, columns)
+    positions = read_positions(table, columns)
     check_positions(columns, positions)
-    if (accuracy := sheet.find(names.ACCURACY)) is not None:
+    if (accuracy := table.find(names.ACCURACY)) is not None:
         refuse_unread(accuracy, positions["accuracy_m"], "is not a number of metres")
     return positions.get_columns()
 
 
-def read_ids(sheet: Sheet, given: pl.Series) -> pl.Series:
+def read_ids(table: RawTable, given: pl.Series) -> pl.Series:
     if given.null_count() == len(given):
         return pl.int_range(1, len(given) + 1, eager=True).cast(pl.String).alias("id")
     ids = given.fill_null(pl.int_range(1, len(given) + 1).cast(pl.String)) if given.has_nulls() else given
     if ids.hash().n_unique() < len(ids) and len(again := (~ids.is_first_distinct()).arg_true()):
-        column = sheet.find(names.TEXT["id"])
+        column = table.find(names.TEXT["id"])
         first = (ids == ids[again[0]]).arg_true()[0] + 1
         named = ids if column is None else ids.alias(column.name)
         raise CellError(named, again[0], f"is repeated from row {first}; each row needs an id of its own")
@@ -116,26 +122,26 @@ def _absolute(paths: pl.Series, home: str) -> pl.Series:
     paths = paths.zip_with(rooted, os.path.join(path_to_text(home), "") + paths.str.strip_prefix("./"))
     untidy = paths.str.contains("/" if os.name == "nt" else r"/\.\.?/") & ~paths.str.contains("://", literal=True)
     tidy = paths.set(untidy.fill_null(False), None)
-    return mend(paths, tidy, lambda rest: pl.Series(list(map(os.path.normpath, rest))))
+    return with_fallback(paths, tidy, lambda rest: pl.Series(list(map(os.path.normpath, rest))))
 
 
-def _sources(sheet: Sheet, items: pl.DataFrame) -> pl.Series:
+def _sources(table: RawTable, items: pl.DataFrame) -> pl.Series:
     stated = items["source"]
     sources = refuse_unread(stated, _keywords(stated, _SOURCES), "is not fix, user or estimate")
-    if (estimated := estimated_rows(sheet)).any():
+    if (estimated := estimated_rows(table)).any():
         sources = sources.set(estimated & sources.is_null(), "estimate")
     return sources.fill_null("fix")
 
 
-def estimated_rows(sheet: Sheet) -> pl.Series:
+def estimated_rows(table: RawTable) -> pl.Series:
     """The rows that came from our own estimates or candidates, even if the user has since removed some columns."""
-    status, radius, evidence = (sheet.find([name]) for name in names.OF_ESTIMATES)
-    found = pl.repeat(False, sheet.cells.height, eager=True)
+    status, radius, evidence = (table.find([name]) for name in names.OF_ESTIMATES)
+    found = pl.repeat(False, table.cells.height, eager=True)
     if status is not None:
         found |= _as_text(status).str.to_lowercase().is_in(["confident", "unsure", "unplaced"]).fill_null(False)
     if radius is not None and radius.name.lower() == "radius_m":
         found |= radius.is_not_null()
-    if evidence is not None and sheet.find(["rank"]) is not None:
+    if evidence is not None and table.find(["rank"]) is not None:
         found |= True
     return found
 

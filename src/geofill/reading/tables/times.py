@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from geofill.reading.tables import names
-from geofill.reading.tables.sheet import Sheet, mend, refuse
+from geofill.reading.tables.raw import RawTable, refuse, with_fallback
 
 _ISO = (
     r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -26,9 +26,9 @@ _SERIAL_DAYS_TO_1970 = 25_569
 _NO_TIME = r"^0+(\.0+)?$|^0000[-:/]00[-:/]00"
 
 
-def time_column(sheet: Sheet) -> pl.Series | None:
+def time_column(table: RawTable) -> pl.Series | None:
     """The column that says when, joined from a date's, a time of day's and an offset's if they stand apart."""
-    when, clock = sheet.find([*names.TAKEN, *names.DATE]), sheet.find(names.TIME)
+    when, clock = table.find([*names.TAKEN, *names.DATE]), table.find(names.TIME)
     if when is None:
         when = clock
     elif (
@@ -38,11 +38,11 @@ def time_column(sheet: Sheet) -> pl.Series | None:
     ):
         day = when.cast(pl.String).str.replace("^([0-9]{6})$", "20$1")  # loggers write 090204 for 2009-02-04
         when = (day + " " + clock.cast(pl.String)).fill_null(day).alias(when.name)
-    elif clock is not None and sheet.find(names.TAKEN) is None and _mostly(clock, r"[0-9]{4}.*:|^[0-9]{9}"):
+    elif clock is not None and table.find(names.TAKEN) is None and _mostly(clock, r"[0-9]{4}.*:|^[0-9]{9}"):
         when = clock
     if when is None or when.dtype != pl.String:
         return when
-    if (offset := sheet.find(names.OFFSET)) is not None and offset.dtype == pl.String:
+    if (offset := table.find(names.OFFSET)) is not None and offset.dtype == pl.String:
         lacking = when.str.contains(r":[0-9]{2}:[0-9.]+$") & offset.str.contains("^[+-][0-9]{2}:[0-9]{2}$")
         when = (when + offset).zip_with(lacking.fill_null(False), when)
     return when
@@ -65,8 +65,10 @@ def _as_iso(values: pl.Series) -> pl.Series:
     quick = _valid(text)
     if quick.null_count() == text.null_count():
         return quick
-    quick = mend(text, quick, lambda rest: _valid(rest.str.replace(" ", "T", literal=True).str.strip_suffix(".0")))
-    quick = mend(text, quick, _from_numbers)
+    quick = with_fallback(
+        text, quick, lambda rest: _valid(rest.str.replace(" ", "T", literal=True).str.strip_suffix(".0"))
+    )
+    quick = with_fallback(text, quick, _from_numbers)
     if quick.null_count() == text.null_count():
         return quick
     return quick.fill_null(_from_spelled(text.set(quick.is_not_null(), None)))

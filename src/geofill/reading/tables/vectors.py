@@ -3,7 +3,7 @@
 import polars as pl
 
 from geofill.reading.tables.names import KNOWN, VECTOR_LENGTHS
-from geofill.reading.tables.sheet import CellError, Sheet, is_blank, key_of, refuse
+from geofill.reading.tables.raw import CellError, RawTable, is_blank, key_of, refuse
 from geofill.runtime.progress import notices
 
 _LOOKS_LIKE_A_VECTOR = r"^\[\s*[-+.0-9][-+.0-9eE]*[,\s][-+.0-9eE,\s]*\]$"
@@ -13,13 +13,13 @@ def is_vector_type(kind: pl.DataType) -> bool:
     return isinstance(kind, pl.List | pl.Array) and kind.inner.is_numeric()
 
 
-def read_vectors(sheet: Sheet) -> list[pl.Series]:
+def read_vectors(table: RawTable) -> list[pl.Series]:
     """Each as an array of Float32. A fault in one of our own features is refused; another column is just left out."""
     found = []
     for name, length in VECTOR_LENGTHS.items():
-        if (values := sheet.find([name])) is not None:
+        if (values := table.find([name])) is not None:
             found.append(_as_array(values, length).alias(name))
-    for values in sheet.cells:
+    for values in table.cells:
         is_text_vector = (
             values.dtype == pl.String and values.drop_nulls().head(1).str.contains(_LOOKS_LIKE_A_VECTOR).any()
         )
@@ -27,7 +27,7 @@ def read_vectors(sheet: Sheet) -> list[pl.Series]:
             try:
                 found.append(_as_array(values, None))
             except CellError as error:
-                notices.warning("%s; the column is left out", sheet.describe(error))
+                notices.warning("%s; the column is left out", table.describe(error))
     return [vectors for vectors in found if vectors.null_count() < len(vectors)]
 
 

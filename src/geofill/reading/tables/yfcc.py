@@ -2,14 +2,13 @@
 
 import binascii
 import re
-from pathlib import Path
 
 import polars as pl
 
 from geofill.core.errors import InputError
-from geofill.reading.tables.sheet import Sheet
+from geofill.reading.tables.raw import RawTable
 from geofill.reading.tables.times import read_times
-from geofill.reading.unpacking import read_blocks, whole_lines
+from geofill.reading.unpacking import InputFile, read_blocks, whole_lines
 from geofill.runtime.progress import progress
 
 MAX_GB = 100
@@ -26,21 +25,21 @@ def yfcc_width(head: bytes) -> int | None:
     return len(cells) if len(cells) in _LAYOUTS and cells[-1] in (b"0", b"1") else None
 
 
-def read_yfcc(path: Path, width: int) -> Sheet:
+def read_yfcc(file: InputFile, width: int) -> RawTable:
     parts, lines = [], 0
-    with progress(f"Reading {path.name}") as advance:
-        for block in whole_lines(read_blocks(path, MAX_GB)):
+    with progress(f"Reading {file.path.name}") as advance:
+        for block in whole_lines(read_blocks(file, MAX_GB)):
             rows = pl.Series(block.decode("utf-8-sig", "replace").removesuffix("\n").split("\n")).str.strip_suffix("\r")
             cells = rows.str.split("\t").to_frame("cells").with_row_index("line", lines + 1).filter(rows != "")
             if len(odd := cells.filter(pl.col("cells").list.len() != width)):
                 raise InputError(
-                    f"{path}: line {odd['line'][0]} has {len(odd['cells'][0])} columns, not YFCC100M's {width}"
+                    f"{file}: line {odd['line'][0]} has {len(odd['cells'][0])} columns, not YFCC100M's {width}"
                 )
             parts.append(_named(cells, _LAYOUTS[width]))
             lines += len(rows)
             advance(len(rows))
     table = pl.concat(parts)
-    return Sheet(str(path), table.drop("line"), table["line"])
+    return RawTable(str(file), table.drop("line"), table["line"])
 
 
 def _named(cells: pl.DataFrame, layout: dict[str, int]) -> pl.DataFrame:
@@ -50,7 +49,9 @@ def _named(cells: pl.DataFrame, layout: dict[str, int]) -> pl.DataFrame:
     accuracy = pl.when(zoom.is_between(1, _STREET_ZOOM - 1)).then(_STREET_M * 2.0 ** (_STREET_ZOOM - zoom))
     return table.with_columns(
         *(_url_decoded(table[name]) for name in _ENCODED),
-        taken=read_times(table["taken"]),  # some of the data set's dates are impossible, and its users cannot mend them
+        taken=read_times(
+            table["taken"]
+        ),  # some of the data set's dates are impossible, and its users cannot with_fallback them
         media=pl.col("media").replace({"0": "photo", "1": "video"}),
         accuracy_m=accuracy,
     ).drop("zoom")

@@ -1,15 +1,15 @@
-"""Garmin's FIT, as watches and bike computers write it. Only `record` messages are decoded."""
+"""Garmin's FIT, as watches and bike computers write it. Only positions and the kind of activity are decoded."""
 
 import struct
-from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from geofill.core.errors import InputError
+from geofill.reading.tracks.invented import NoJourney
 from geofill.reading.tracks.points import to_points
 from geofill.reading.tracks.source import track_blocks
-from geofill.runtime.progress import notices
+from geofill.reading.unpacking import InputFile
 
 _RECORD = 20
 _TIME_FIELD = 253
@@ -20,6 +20,15 @@ _RECORD_FIELDS = {
     78: ("fine_altitude", "I"),
     31: ("accuracy", "B"),
 }
+_ABOUT_FIELDS = {
+    0: {0: ("file_type", "B"), 1: ("maker", "H")},
+    12: {1: ("sub_sport", "B")},
+    18: {6: ("sub_sport", "B")},
+}
+"""Of the messages `file_id`, `sport` and `session`."""
+_COURSE = 6
+_TRAINER_MAKERS = (260, 281, 282, 284, 295, 315, 328, 331)  # Zwift, TrainerRoad, Rouvy, MyWhoosh and their kind
+_INDOOR_SPORTS = {1, 5, 6, 14, 27, 45, 58}  # treadmill, spinning, cycling, rowing, walking, running, and virtual
 _INVALID = {"i": 0x7FFFFFFF, "I": 0xFFFFFFFF, "H": 0xFFFF, "B": 0xFF}
 _EPOCH_S = 631_065_600  # 31 December 1989
 _FIRST_DATE = 0x10000000  # smaller times count from when the device was switched on
@@ -31,23 +40,25 @@ class _Layout(NamedTuple):
     names: list[str]
 
 
-def read_fit(path: Path) -> pl.DataFrame:
-    data = b"".join(track_blocks(path))
+def read_fit(file: InputFile) -> pl.DataFrame:
+    data = b"".join(track_blocks(file))
     rows: list[dict[str, int]] = []
+    about: list[dict[str, int]] = []
     start = 0
     try:
         while data[start + 8 : start + 12] == b".FIT":  # files may be chained
             first = start + data[start]
             # A recording that was never closed has a length of 0.
             end = first + (int.from_bytes(data[start + 4 : start + 8], "little") or len(data) - first)
-            _read_messages(data, first, end, rows)
+            _read_messages(data, first, end, rows, about)
             start = end + 2
     except (struct.error, LookupError) as error:
         if isinstance(error, KeyError):
             del rows[-1:]  # a lost byte shows only at the next message, and has already spoilt this one
         if not rows:
-            raise InputError(f"{path}: no points: the FIT file is cut short or damaged") from error
-        notices.warning("%s: cut short or damaged; using the points before that", path)
+            raise InputError(f"{file}: no points: the FIT file is cut short or damaged") from error
+        file.warn("cut short or damaged; using the points before that")
+    _refuse_invented(file, about if rows else [])
 
     valid = [pl.when(pl.col(name) != _INVALID[code]).then(name).alias(name) for name, code in _RECORD_FIELDS.values()]
     time = pl.when(pl.col("time") >= _FIRST_DATE).then((pl.col("time") + _EPOCH_S) * 1_000_000)
@@ -62,7 +73,15 @@ def read_fit(path: Path) -> pl.DataFrame:
     )
 
 
-def _read_messages(data: bytes, at: int, end: int, rows: list[dict[str, int]]) -> None:
+def _refuse_invented(file: InputFile, about: list[dict[str, int]]) -> None:
+    if any(message.get("file_type") == _COURSE for message in about):
+        raise NoJourney.planned(file)
+    sports = {message["sub_sport"] for message in about if "sub_sport" in message}
+    if (sports and sports <= _INDOOR_SPORTS) or any(message.get("maker") in _TRAINER_MAKERS for message in about):
+        raise NoJourney.virtual(file)
+
+
+def _read_messages(data: bytes, at: int, end: int, rows: list[dict[str, int]], about: list[dict[str, int]]) -> None:
     layouts: dict[int, _Layout] = {}
     time = 0
     while at < end:
@@ -80,12 +99,14 @@ def _read_messages(data: bytes, at: int, end: int, rows: list[dict[str, int]]) -
             time = row["time"]
             if "lat" in row:
                 rows.append(row)
+        if "lat" not in row and ("sub_sport" in row or "maker" in row or "file_type" in row):
+            about.append(row)
 
 
 def _read_definition(data: bytes, at: int) -> tuple[_Layout, int]:
     order = ">" if data[at + 2] else "<"
     message, count = struct.unpack_from(f"{order}HB", data, at + 3)
-    wanted = {_TIME_FIELD: ("time", "I")} | (_RECORD_FIELDS if message == _RECORD else {})
+    wanted = {_TIME_FIELD: ("time", "I")} | (_RECORD_FIELDS if message == _RECORD else _ABOUT_FIELDS.get(message, {}))
     end = at + 6 + 3 * count
     codes, names = order, []
     for number, size, _ in struct.iter_unpack("3B", data[at + 6 : end]):

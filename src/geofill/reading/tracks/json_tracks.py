@@ -1,7 +1,6 @@
 """Tracks in JSON. Each record is told by its own keys, so the kinds can share a file."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,7 +10,7 @@ from geofill.reading.tracks import geojson, google
 from geofill.reading.tracks.json_stream import record_batches
 from geofill.reading.tracks.points import POINTS, to_points
 from geofill.reading.tracks.source import track_blocks
-from geofill.reading.unpacking import whole_lines
+from geofill.reading.unpacking import InputFile, whole_lines
 
 _COLUMNS = pl.Schema(
     {"time": pl.String(), **dict.fromkeys(("lat", "lon", "altitude_m", "accuracy_m"), pl.Float64())}
@@ -19,13 +18,13 @@ _COLUMNS = pl.Schema(
 )
 
 
-def read_json(path: Path) -> pl.DataFrame:
-    return google.without_devices_left_behind(_gather(record_batches(path))).select(*POINTS)
+def read_json(file: InputFile) -> pl.DataFrame:
+    return google.without_devices_left_behind(_gather(record_batches(file))).select(*POINTS)
 
 
-def read_json_lines(path: Path) -> pl.DataFrame:
+def read_json_lines(file: InputFile) -> pl.DataFrame:
     """One record a line, after any other text: OwnTracks Recorder puts the time and a label first."""
-    return _gather(map(_decode_each, map(bytes.splitlines, whole_lines(track_blocks(path))))).select(*POINTS)
+    return _gather(map(_decode_each, map(bytes.splitlines, whole_lines(track_blocks(file))))).select(*POINTS)
 
 
 def _decode_each(lines: list[bytes]) -> list[Any]:

@@ -1,25 +1,31 @@
 """KML and KMZ: tracks, and placemarks that have a time."""
 
-from pathlib import Path
+import re
 
 import polars as pl
 
-from geofill.reading.tracks.markup import Element, element_batches
+from geofill.reading.tracks.markup import Element, element_batches, local_name
 from geofill.reading.tracks.points import to_points
+from geofill.reading.unpacking import InputFile
 
+_TIME_IN_TABLE = re.compile(
+    r"<td[^>]*>[^<]{0,40}?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)"
+)  # some loggers give it only there
 _Row = tuple[str | None, str | None, str | None]
 _COLUMNS = pl.Schema({"time": pl.String(), "until": pl.String(), "coordinates": pl.String()})
 
 
-def read_kml(path: Path) -> pl.DataFrame:
+def read_kml(file: InputFile) -> pl.DataFrame:
     """As in GPX, single placemarks count only in a file that has no track."""
     tracks: list[_Row] = []
     marks: list[_Row] = []
-    for batch in element_batches(path, "Placemark"):
+    for batch in element_batches(file, "Placemark"):
         for placemark in batch:
-            for track in placemark.iter("{*}Track"):
-                pairs = zip(track.iterchildren("{*}when"), track.iterchildren("{*}coord"), strict=False)
-                tracks += [(when.text, None, coordinates.text) for when, coordinates in pairs]
+            for track in (each for each in placemark.iter() if local_name(each.tag) == "Track"):
+                times, places = (
+                    [each.text for each in track if local_name(each.tag) == name] for name in ("when", "coord")
+                )
+                tracks += [(time, None, place) for time, place in zip(times, places, strict=False)]
             marks += _timed_geometry(placemark)
     numbers = pl.col("coordinates").str.extract_all(r"[^,\s]+")
     raw = pl.DataFrame(tracks or marks, _COLUMNS, orient="row").select(
@@ -35,6 +41,8 @@ def _timed_geometry(placemark: Element) -> list[_Row]:
     """A point with a span of time is a visit. Of a line with one, only the two ends have a known time."""
     begin = placemark.findtext("{*}TimeStamp/{*}when") or placemark.findtext("{*}TimeSpan/{*}begin")
     end = placemark.findtext("{*}TimeSpan/{*}end")
+    if not begin and (described := _TIME_IN_TABLE.search(placemark.findtext("{*}description") or "")):
+        begin = f"{described[1]}Z"
     if line := (placemark.findtext(".//{*}LineString/{*}coordinates") or "").replace(", ", ",").split():
         return [(begin, None, line[0]), (end, None, line[-1])]
     return [(begin, end, placemark.findtext(".//{*}Point/{*}coordinates"))]

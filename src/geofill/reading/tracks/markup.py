@@ -1,23 +1,24 @@
 """Streams the elements of an XML track. No entity is expanded, and nothing is fetched."""
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from lxml import etree
 
 from geofill.core.errors import InputError
 from geofill.reading.tracks.source import MAX_DEPTH, track_blocks
-from geofill.runtime.progress import notices
+from geofill.reading.unpacking import InputFile
 
 Element = etree._Element
 
 MAX_TAGS_AN_ELEMENT = 10_000_000
+_PAST_A_LIMIT = f"nested deeper than the limit of {MAX_DEPTH} levels, or has a text longer than the limit of 10 MB"
 _SLICE_BYTES = 1 << 18
 _NAMED_ENTITY = re.compile(b"&(?!#)")
 
 
-def element_batches(path: Path, *names: str) -> Iterator[list[Element]]:
+def element_batches(file: InputFile, *names: str) -> Iterator[list[Element]]:
     """Finished elements with these local names, a few at a time. Each batch is dropped when the next is asked for."""
     parser = etree.XMLPullParser(
         events=("end",),
@@ -30,37 +31,52 @@ def element_batches(path: Path, *names: str) -> Iterator[list[Element]]:
     )
     found, held_tags = False, 0
     try:
-        for piece in _pieces(path):
+        for piece in _pieces(file):
             if (held_tags := held_tags + piece.count(b"<")) > MAX_TAGS_AN_ELEMENT:
-                raise InputError(f"{path}: one element has more than the limit of {MAX_TAGS_AN_ELEMENT:,} tags")
+                raise InputError(f"{file}: one element has more than the limit of {MAX_TAGS_AN_ELEMENT:,} tags")
             parser.feed(piece)
             if batch := [element for _, element in parser.read_events()]:
+                _refuse_entities(file, batch[0])
                 found, held_tags = True, 0
                 yield batch
                 _drop_all_before(batch[-1])
     except etree.XMLSyntaxError as error:
-        too_deep = "depth" in error.msg.lower()
-        cause = f"nested deeper than the limit of {MAX_DEPTH} levels" if too_deep else f"not valid XML: {error.msg}"
-        raise InputError(f"{path}: {cause}") from error
+        if error.code == etree.ErrorTypes.ERR_RESOURCE_LIMIT:
+            raise InputError(f"{file}: {_PAST_A_LIMIT}") from error
+        raise InputError(f"{file}: not valid XML: {error.msg}") from error
     try:
-        parser.close()
+        _refuse_entities(file, parser.close())
     except etree.XMLSyntaxError as error:
-        if not found:
-            raise InputError(f"{path}: not valid XML: {error.msg}") from error
-        notices.warning("%s: cut short or damaged (%s); using the points before that", path, error.msg)
+        # An undeclared prefix, which many apps leave, is an error but not a fatal one.
+        if fatal := parser.feed_error_log.filter_from_fatals():
+            cause = next(iter(fatal)).message
+            if not found:
+                raise InputError(f"{file}: not valid XML: {cause}") from error
+            file.warn(f"cut short or damaged ({cause}); using the points before that")
 
 
 def children(element: Element) -> dict[str, str | None]:
     """Each child's text, by its local name."""
-    return {str(child.tag).rpartition("}")[2]: child.text for child in element}
+    return {local_name(child.tag): child.text for child in element}
 
 
-def _pieces(path: Path) -> Iterator[bytes]:
-    for number, block in enumerate(track_blocks(path)):
-        if number == 0:
-            block = block.lstrip()  # Strava puts spaces before the declaration
-            if b"<!ENTITY" in block:
-                raise InputError(f"{path}: declares XML entities, which no track needs and geofill does not expand")
+def _local_name(tag: object) -> str:
+    """Without its namespace, or its undeclared prefix."""
+    return re.split("[}:]", str(tag))[-1]
+
+
+local_name: Callable[[object], str] = lru_cache(maxsize=256)(_local_name)
+
+
+def _refuse_entities(file: InputFile, element: Element) -> None:
+    declarations = element.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():
+        raise InputError(f"{file}: declares XML entities, which no track needs and geofill does not expand")
+
+
+def _pieces(file: InputFile) -> Iterator[bytes]:
+    for number, block in enumerate(track_blocks(file)):
+        block = block if number else block.lstrip()  # Strava puts spaces before the declaration
         # No time or position is written with an entity, and a bare ampersand in a name should not cost the track.
         block = _NAMED_ENTITY.sub(b"+", block)
         for start in range(0, len(block), _SLICE_BYTES):

@@ -10,6 +10,10 @@ import polars as pl
 
 from geofill.core.errors import InputError
 
+# Before a name, the path that it had in Google's JSON: `locations/0/`, `placeVisit.location.`.
+_FLATTENED = (
+    r"^(locations|timelineobjects|placevisit|semanticsegments|rawsignals|visit|position)([./]|__)(.*([./]|__))?"
+)
 _NO_VALUE = ["", "-", "?", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n"]
 
 
@@ -24,7 +28,7 @@ class CellError(Exception):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class RawTable:
     name: str
     cells: pl.DataFrame
     lines: pl.Series | None = None
@@ -57,7 +61,7 @@ class Sheet:
 def key_of(header: str) -> str:
     """`Date Taken`, `date_taken` and `EXIF:DateTaken (UTC)` are all `datetaken`."""
     name = unicodedata.normalize("NFKC", header).lower()
-    return re.sub(r"[\W_]", "", re.sub(r"[(\[].*|^(exif|xmp|composite|gps):", "", name))
+    return re.sub(r"[\W_]", "", re.sub(_FLATTENED + r"|[(\[].*|^(exif|xmp|composite|gps):", "", name))
 
 
 def refuse(values: pl.Series, bad: pl.Series, cause: str) -> None:
@@ -77,7 +81,7 @@ def refuse_unread(values: pl.Series, read: pl.Series, cause: str) -> pl.Series:
     return read
 
 
-def mend(values: pl.Series, quick: pl.Series, careful: Callable[[pl.Series], pl.Series]) -> pl.Series:
+def with_fallback(values: pl.Series, quick: pl.Series, careful: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Fills what a quick reading of `values` missed, so that only odd cells pay for the careful one."""
     missed = (quick.is_null() & values.is_not_null()).arg_true()
     return quick.clone().scatter(missed, careful(values.gather(missed))) if len(missed) else quick
