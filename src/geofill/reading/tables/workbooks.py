@@ -25,9 +25,10 @@ def read_workbook(file: InputFile) -> RawTable:
     data = b"".join(read_blocks(file, MAX_GB))
     _check_limits(file, data)
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         texts = {
-            name: _as_csv(book.get_sheet_by_name(name).to_python(skip_empty_area=False)) for name in book.sheet_names
+            name: _as_csv(book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False))
+            for name in book.sheet_names
         }
     except CalamineError as error:
         raise InputError(f"{file}: not a readable workbook: {error}") from error
