@@ -9,8 +9,9 @@ from PIL import ExifTags, Image
 
 import geofill
 from geofill.api.inputs import load_inputs
+from geofill.api.library import open_library
 from geofill.runtime.folders import state_folder
-from geofill.storing.decisions import VERDICTS, Rule, read_decisions, save_rules, save_verdicts
+from geofill.storing.decisions import VERDICTS, read_decisions, save_decisions
 
 
 @pytest.fixture
@@ -26,13 +27,13 @@ def folder(tmp_path):
         os.utime(folder / f"{name}.jpg", (number + 0.5, number + 0.5))
     items = load_inputs(folder).items.sort("id")
     verdicts = [(path, "moved", float(number), 5.0, None) for number, path in enumerate(items["id"], 1)]
-    save_verdicts(items, pl.DataFrame(verdicts, VERDICTS, orient="row"))
-    save_rules(folder, items, [Rule("clocks", "unknown device=+1:00:00", "unknown device", ("2024-05-03T09:00:00",))])
+    save_decisions(items, pl.DataFrame(verdicts, VERDICTS, orient="row"))
+    geofill.locate(folder, clock="+1:00:00", pictures=False)
     return folder
 
 
 def decisions_in(folder):
-    return read_decisions(folder, load_inputs(folder).items)
+    return open_library(folder).decisions
 
 
 def latitudes(folder):
@@ -48,7 +49,7 @@ def test_verdicts_follow_files_that_take_each_others_names(folder):
 def test_decisions_follow_a_moved_library(folder, tmp_path):
     moved = folder.rename(tmp_path / "elsewhere")
     assert latitudes(moved) == {"a": 1, "b": 2, "c": 3, "d": 4}
-    assert decisions_in(moved).clocks == ("unknown device=+1:00:00",)
+    assert [one.text[:23] for one in decisions_in(moved).statements] == ["unknown device=+1:00:00"]
 
 
 def test_verdicts_outlive_embedding_and_then_renaming(folder):
@@ -61,7 +62,7 @@ def test_verdicts_outlive_embedding_and_then_renaming(folder):
 
 def test_a_copy_and_a_new_file_of_the_same_name_start_afresh(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
-    assert latitudes(copy) == {} and decisions_in(copy).rules == ()
+    assert latitudes(copy) == {} and decisions_in(copy).statements == ()
     for name in "ac":
         Image.new("RGB", (500, 300), "red").save(folder / f"{name}.jpg")
     assert latitudes(folder) == {"b": 2, "d": 4}
@@ -69,19 +70,26 @@ def test_a_copy_and_a_new_file_of_the_same_name_start_afresh(folder, tmp_path):
 
 def test_a_file_that_gains_a_fix_loses_its_verdict(folder):
     items = load_inputs(folder).items.with_columns(source=pl.lit("fix"))
-    assert read_decisions(folder, items).verdicts.is_empty()
+    assert read_decisions(items).verdicts.is_empty()
 
 
-def test_the_digest_changes_with_the_decisions_alone(folder):
-    first, items = decisions_in(folder), load_inputs(folder).items
-    save_verdicts(items, first.verdicts.head(1).with_columns(verdict=pl.lit(None, pl.String)))
-    assert decisions_in(folder).digest != first.digest and len(latitudes(folder)) == 3
-    save_verdicts(items, first.verdicts.head(1))
-    assert decisions_in(folder).digest == first.digest
+@pytest.mark.parametrize("taken", [None, "2024:05:03 09:00:00", "2024:05:03 09:00:0{}"])
+@pytest.mark.parametrize("decided", ["001", "002"])
+def test_a_file_that_takes_anothers_name_does_not_take_its_verdict(tmp_path, taken, decided):
+    for number in (1, 2):
+        exif = Image.Exif()
+        if taken:
+            exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken.format(number)
+        Image.new("RGB", (64 * number, 32), "teal").save(tmp_path / f"00{number}.jpg", exif=exif)
+        os.utime(tmp_path / f"00{number}.jpg", (1e9, 1e9))
+    verdict = pl.DataFrame([(str(tmp_path / f"{decided}.jpg"), "moved", 7.0, 5.0, None)], VERDICTS, orient="row")
+    save_decisions(load_inputs(tmp_path).items, verdict)
+    (tmp_path / "002.jpg").rename(tmp_path / "001.jpg")
+    assert latitudes(tmp_path) == latitudes(tmp_path) == ({"001": 7} if decided == "002" else {})
 
 
 def test_a_newer_format_is_refused(folder):
     with closing(sqlite3.connect(state_folder() / "decisions.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(geofill.GeofillError, match=r"decisions\.sqlite is in format 2"):
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(geofill.GeofillError, match=r"decisions\.sqlite is in format 3"):
         decisions_in(folder)

@@ -14,7 +14,7 @@ import geofill
 from geofill.api.library import open_library
 from geofill.api.write import carry_out, plan_write
 from geofill.simulating.files import write_mp4
-from geofill.storing.decisions import VERDICTS, save_verdicts
+from geofill.storing.decisions import VERDICTS, save_decisions
 from geofill.writing.formats.xmp import BLANK
 from tests.writing.support import exiftool, needs_exiftool, photo, snapshot, tags_of, track, walk
 
@@ -45,7 +45,7 @@ def scanned(folder, name):
 
 def decide(folder, name, verdict, lat=None, lon=None, radius_m=None):
     row = [(str(folder / name), verdict, lat, lon, radius_m)]
-    save_verdicts(open_library(folder).items, pl.DataFrame(row, VERDICTS, orient="row"))
+    save_decisions(open_library(folder).items, pl.DataFrame(row, VERDICTS, orient="row"))
 
 
 def test_nothing_is_touched_without_a_yes(folder, run):

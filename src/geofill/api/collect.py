@@ -8,6 +8,7 @@ import polars as pl
 from geofill.api.inputs import load_inputs
 from geofill.api.options import RunOptions
 from geofill.core.errors import InputError
+from geofill.core.items import ITEMS
 from geofill.core.vectors import FEATURES
 from geofill.describing.source import Vectors
 from geofill.gazetteer.load import Gazetteer
@@ -17,7 +18,20 @@ from geofill.placing.collection import Collection
 IS_ANCHOR = pl.col("lat").is_not_null() & pl.col("source").ne_missing("estimate")
 
 
-def collect(items: pl.DataFrame, tracks: pl.DataFrame, options: RunOptions, *, evaluating: bool = False) -> Collection:
+def load_reference(options: RunOptions) -> pl.DataFrame:
+    """The located items of the references that are not indexes."""
+    others = [reference for reference in options.references if not is_index(reference)]
+    return load_inputs(others).items.filter(IS_ANCHOR) if others else ITEMS.to_frame()
+
+
+def collect(
+    items: pl.DataFrame,
+    tracks: pl.DataFrame,
+    options: RunOptions,
+    *,
+    reference: pl.DataFrame | None = None,
+    evaluating: bool = False,
+) -> Collection:
     """An estimate loses its position here, so that nothing downstream can take it for an anchor.
 
     When `evaluating`, located items will be asked about too, and by any method.
@@ -28,11 +42,11 @@ def collect(items: pl.DataFrame, tracks: pl.DataFrame, options: RunOptions, *, e
         return Collection(rows, len(items), tracks, vectors, Gazetteer(options.gazetteer))
 
     rows = items.with_columns(pl.when(IS_ANCHOR).then(pl.col("lat", "lon", "accuracy_m")))
-    if others := [reference for reference in options.references if not is_index(reference)]:
+    if len(reference := load_reference(options) if reference is None else reference):
         # An item in both would be its own best match.
         same_file = pl.col("path").is_in(items["path"].drop_nulls().implode()).fill_null(False)
-        rows = _with_reference(rows, load_inputs(others).items.filter(IS_ANCHOR, ~same_file))
-    if not (indexes := [Path(reference) for reference in options.references if is_index(reference)]):
+        rows = _with_reference(rows, reference.filter(~same_file))
+    if not (indexes := [Path(one) for one in options.references if is_index(one)]):
         return of(rows)
 
     from geofill.indexing.consult import consult

@@ -10,7 +10,7 @@ import polars as pl
 
 from geofill.api.collect import collect
 from geofill.api.inputs import Inputs, load_inputs, several
-from geofill.api.locate import FilePath, LocateOptions, run_options
+from geofill.api.options import FilePath, LocateOptions, run_options
 from geofill.api.statements import read_rules
 from geofill.core.errors import InputError
 from geofill.evaluating.choices import Hide, Hiding

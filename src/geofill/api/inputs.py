@@ -5,8 +5,10 @@ The readers of tables and tracks load on first use: they take as long to import 
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -24,31 +26,53 @@ Inputs = Any
 """One path or data frame, or a list of them."""
 
 
-class Loaded(NamedTuple):
+@dataclass(frozen=True)
+class Loaded:
     items: pl.DataFrame
     """`ITEMS`, `FILE_COLUMNS` and any vector columns."""
-    tracks: pl.DataFrame
-    """`TRACK_POINTS`."""
-    folders: tuple[Path, ...]
-    """The inputs that are folders, resolved."""
-    named_tracks: dict[str, list[str]]
-    """The tracks that each file, folder or zip in `tracks` gave, by its real path."""
+    names: tuple[str, ...]
+    """Of the inputs that are whole libraries: a folder's resolved path."""
+    prefixes: tuple[str, ...]
+    """What the id of every item starts with, but for a table's."""
+    has_tables: bool
+    given_tracks: tuple[Source, ...]
+    other_files: dict[str, list[str]]
+    """Under each folder. Some may be tracks."""
+
+    @property
+    def tracks(self) -> pl.DataFrame:
+        """`TRACK_POINTS`."""
+        return self._all_tracks[0]
+
+    @property
+    def named_tracks(self) -> dict[str, list[str]]:
+        """The tracks that each named file, folder or zip gave, by its real path."""
+        return self._all_tracks[1]
+
+    @cached_property
+    def _all_tracks(self) -> tuple[pl.DataFrame, dict[str, list[str]]]:
+        if not (self.given_tracks or any(self.other_files.values())):
+            return pl.DataFrame(schema=TRACK_POINTS), {}
+        from geofill.api.tracks import joined, read_found
+
+        return joined([*self.given_tracks, *read_found(self.other_files, self.given_tracks)], self.items["taken"])
 
 
 def load_inputs(inputs: Inputs, *, tracks: Iterable[str | os.PathLike[str]] = ()) -> Loaded:
     """All folders and media files are one user's. Tables name their own users."""
-    given = _sort_inputs(inputs)
-    sources = _given_tracks(tracks, named=True) + _given_tracks(given["track"], named=False)
+    given, others = _sort_inputs(inputs), {}
+    sources = given_tracks(tracks, named=True) + given_tracks(given["track"], named=False)
     tables = [_read_table(table, number) for number, table in enumerate(given["table"], 1)]
     if given["folder"] or given["media"]:
         scanned = scan_files(given["folder"], given["media"])
         tables.insert(0, ("", assemble(scanned.rows, scanned.folders, scanned.sidecars)))
+        others = scanned.others
         if not scanned.rows:
-            _refuse_archives(scanned.others)
-        sources += _found_tracks(scanned.others, sources)
-    items = _joined(tables)
-    points, named = _joined_tracks(sources, items["taken"])
-    return Loaded(items, points, tuple(map(Path, given["folder"])), named)
+            _refuse_archives(others)
+    folders = dict.fromkeys([*given["folder"], *map(os.path.dirname, given["media"])])
+    prefixes = tuple(os.path.join(path_to_text(folder), "") for folder in folders)
+    names = tuple(map(path_to_text, given["folder"]))
+    return Loaded(_joined(tables), names, prefixes, bool(given["table"]), tuple(sources), others)
 
 
 def several(value: Any) -> tuple[Any, ...]:
@@ -119,28 +143,12 @@ def _with_own_row_numbers(name: str, table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(id=pl.lit(f"{name}:") + pl.col("id")) if numbered else table
 
 
-def _given_tracks(paths: Iterable[str | os.PathLike[str]], *, named: bool) -> list[Source]:
+def given_tracks(paths: Iterable[str | os.PathLike[str]], *, named: bool) -> list[Source]:
     if not (paths := list(paths)):
         return []
     from geofill.api.tracks import read_given
 
     return [read_given(path, named=named) for path in paths]
-
-
-def _found_tracks(others: dict[str, list[str]], given: list[Source]) -> list[Source]:
-    if not any(others.values()):
-        return []
-    from geofill.api.tracks import read_found
-
-    return read_found(others, given)
-
-
-def _joined_tracks(sources: list[Source], taken: pl.Series) -> tuple[pl.DataFrame, dict[str, list[str]]]:
-    if not sources:
-        return pl.DataFrame(schema=TRACK_POINTS), {}
-    from geofill.api.tracks import joined
-
-    return joined(sources, taken)
 
 
 def _refuse_archives(others: dict[str, list[str]]) -> None:

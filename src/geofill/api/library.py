@@ -4,16 +4,18 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
 
-from geofill.api.options import RunOptions
-from geofill.api.run import Run, decided, run_placing
+from geofill.api.options import FilePath, LocateOptions, PlacingOptions, RunOptions, run_options
+from geofill.api.run import Run, Subject, decided, run_placing
 from geofill.core.errors import InputError
 from geofill.core.geo import metres_between, points_of
 from geofill.core.paths import path_to_text
 from geofill.placing.place import place
+from geofill.runtime.cluster import on_cluster
 from geofill.storing.runs import last_run
 
 _NEAR_ITEMS = 600  # on either side of a decision
@@ -26,25 +28,28 @@ class Library(Run):
     folder: Path
 
 
-def open_library(folder: str | os.PathLike[str]) -> Library:
-    """Runs `auto` first if it has not run here, or if files or decisions have changed since."""
+def open_library(folder: FilePath, typed: PlacingOptions | None = None, *, trial: bool = False) -> Library:
+    """The last run, with any `typed` options on top of its own. It is made again if anything has changed since."""
     if not os.path.isdir(folder):
         raise InputError(f"{os.fspath(folder)}: {'not a folder' if os.path.exists(folder) else 'no such folder'}")
     folder = Path(folder).resolve()
-    earlier = last_run(folder)
-    options = RunOptions.from_json(earlier.options) if earlier else RunOptions()
+    name, typed = path_to_text(folder), typed or {}
+    earlier = last_run([path_to_text(one) for one in (folder, *folder.parents)])
+    options = run_options(cast(LocateOptions, typed), RunOptions.from_stored(earlier.options) if earlier else None)
     inputs = list(earlier.inputs) if earlier else [str(folder)]
-    for path in (*inputs, *options.tracks, *options.references):
+    for path in (*inputs, *(() if typed.get("reference") is not None else options.references)):
         if not os.path.exists(path):
             raise InputError(f"{path}, which the last run on {folder} used, is gone: run `geofill locate` again")
-    run = run_placing(inputs, options, earlier)
-    inside = pl.col("id").str.starts_with(os.path.join(path_to_text(folder), ""))
+    subject = Subject((name,), (os.path.join(name, ""),))
+    with on_cluster(typed.get("cluster"), [*inputs, *options.references]):
+        run = run_placing(inputs, options, subject=subject, earlier=earlier, trial=trial)
+    inside = pl.col("id").str.starts_with(subject.prefixes[0])
     return Library(
-        options,
-        run.items,
-        run.tracks,
+        run.options,
+        run.loaded,
         replace(run.decisions, verdicts=run.decisions.verdicts.filter(inside)),
         replace(run.placement, estimates=run.placement.estimates.filter(inside)),
+        run.lost_tracks,
         folder,
     )
 
@@ -63,12 +68,13 @@ def replace_near(library: Library, ids: Sequence[str]) -> Library:
     around = day | day.shift(1) | day.shift(-1)
     part = replace(timeline, moments=moments, track_points=timeline.track_points.filter(around))
     quick = replace(library.options.settings, without=("pictures", "words", "trials"))
-    new = place(*decided(library.items[rows], library.tracks, RunOptions(quick), library.decisions), part)
+    new = place(decided(library.items[rows], library.loaded, RunOptions(quick), library.decisions), quick, part)
 
     beside = pl.any_horizontal(pl.col("id", "before", "after").is_in(ids))
     was_beside = old.estimates.filter(beside)["id"].implode()
     own = pl.col("id").is_in(old.estimates["id"].implode()) | pl.col("id").is_in(ids)
     fresh = new.estimates.filter(own & (beside | pl.col("id").is_in(was_beside)))
+    fresh = fresh.join(library.decisions.pins.filter(~pl.col("id").is_in(ids)), on="id", how="anti")
     fresh = fresh.filter(~_still_better(old.estimates.filter(~beside), fresh))
     gone = ~pl.col("id").is_in([*ids, *fresh["id"]])
     return replace(

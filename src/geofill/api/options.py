@@ -1,26 +1,54 @@
-"""The options of one `locate` run, which `write` and `review` show and repeat."""
+"""The options that shape placing: as they are typed, as a run holds them, and as they are stored and shown."""
 
-import json
+import os
 import shlex
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self, TypedDict
 
-from geofill.api.statements import Option, Statement
-from geofill.placing.settings import Settings
+from geofill.api.inputs import Inputs, several
+from geofill.placing.settings import Aggregate, Distance, Evidence, Method, Settings
+from geofill.storing.statements import Option, Statement
+from geofill.text.units import read_metres, read_seconds
 
-STORED_AS = {
-    "clocks": Option.CLOCK,
-    "same_moments": Option.SAME_MOMENT,
-    "together": Option.TOGETHER,
-    "apart": Option.APART,
-}
-"""The names under which runs and decisions store statements."""
+FilePath = str | os.PathLike[str]
+
+_STATEMENTS_SHOWN = 8
+
+
+class PlacingOptions(TypedDict, total=False):
+    """What `locate` and `write` both take. One that can be repeated takes one value or a list."""
+
+    track: FilePath | Iterable[FilePath] | None
+    clock: str | Iterable[str] | None
+    same_moment: str | Iterable[str] | None
+    together: str | Iterable[str] | None
+    apart: str | Iterable[str] | None
+    forget: bool
+    reference: Inputs
+    pictures: bool
+    without: Evidence | Iterable[Evidence] | None
+    max_radius: str | float | None
+    session_gap: str | float | None
+    gazetteer: FilePath | None
+    model: FilePath | None
+    cluster: str | None
+    album: str | None
+
+
+class LocateOptions(PlacingOptions, total=False):
+    method: Method
+    candidates: int | None
+    neighbours: int
+    reach: str | float | None
+    distance: Distance
+    aggregate: Aggregate
+    out: FilePath | None
 
 
 @dataclass(frozen=True)
 class RunOptions:
     settings: Settings = field(default_factory=Settings)
-    tracks: tuple[str, ...] = ()
     references: tuple[Any, ...] = ()
     """Absolute paths, or data frames."""
     gazetteer: str | None = None
@@ -28,34 +56,63 @@ class RunOptions:
     model: str | None = None
     """A folder that holds the descriptor's weights."""
     statements: tuple[Statement, ...] = ()
-    """They become `settings.rules` once the devices are known."""
+    """As just typed. With those that are remembered, they become `settings.rules` once the devices are known."""
+    forget: bool = False
 
-    def to_json(self) -> str:
-        stored = asdict(self)
-        del stored["statements"], stored["settings"]["rules"]
-        for name, option in STORED_AS.items():
-            stored["settings"][name] = [one.text for one in self.statements if one.option is option]
-        return json.dumps(stored)
+    @property
+    def tracks(self) -> tuple[str, ...]:
+        return tuple(statement.text for statement in self.statements if statement.option is Option.TRACK)
+
+    def to_stored(self) -> dict[str, Any]:
+        """What the next `write` or `review` repeats. Statements are remembered by their files instead."""
+        settings = {name: value for name, value in asdict(self.settings).items() if name != "rules"}
+        return {"settings": settings, "references": self.references, "gazetteer": self.gazetteer, "model": self.model}
 
     @classmethod
-    def from_json(cls, text: str) -> Self:
-        stored = {name: _frozen(value) for name, value in json.loads(text).items()}
-        settings = {name: _frozen(value) for name, value in stored.pop("settings").items()}
-        statements = tuple(
-            Statement(option, one if isinstance(one, str) else "=".join(one))
-            for name, option in STORED_AS.items()
-            for one in settings.pop(name)
-        )
-        return cls(Settings(**settings), **stored, statements=statements)
+    def from_stored(cls, stored: dict[str, Any]) -> Self:
+        known = {name: value for name, value in stored["settings"].items() if name in Settings.__annotations__}
+        settings = replace(Settings(**known), without=tuple(known["without"]))
+        return cls(settings, tuple(stored["references"]), stored["gazetteer"], stored["model"])
 
 
-def describe_options(options: RunOptions) -> str:
+def run_options(typed: LocateOptions, earlier: RunOptions | None = None) -> RunOptions:
+    """Whatever is not typed is as in the `earlier` options, or else the default."""
+    if unknown := typed.keys() - LocateOptions.__optional_keys__:
+        raise TypeError(f"there is no option {', '.join(sorted(unknown))}")
+    given: dict[str, Any] = {name: value for name, value in typed.items() if value is not None}
+    base = earlier or RunOptions()
+    changes: dict[str, Any] = {
+        name: given[name] for name in ("method", "candidates", "neighbours", "distance", "aggregate") if name in given
+    }
+    for name, setting, read in (
+        ("session_gap", "session_gap_s", read_seconds),
+        ("max_radius", "max_radius_m", read_metres),
+        ("reach", "reach_m", read_metres),
+    ):
+        if name in given:
+            changes[setting] = read(given[name])
+    without = several(given.get("without", base.settings.without)) + (
+        () if given.get("pictures", True) else ("pictures",)
+    )
+    return RunOptions(
+        replace(base.settings, **changes, without=tuple(dict.fromkeys(without))),
+        tuple(map(_absolute, several(given.get("reference", base.references)))),
+        _absolute(given.get("gazetteer", base.gazetteer)),
+        _absolute(given.get("model", base.model)),
+        tuple(
+            Statement(option, os.path.abspath(value) if option is Option.TRACK else value)
+            for option in Option
+            for value in several(given.get(option.name.lower()))
+        ),
+        given.get("forget", False),
+    )
+
+
+def describe_options(options: RunOptions, statements: Sequence[Statement]) -> str:
     """The options of an `auto` run as they would be typed, or `default options`."""
     settings, default = options.settings, Settings()
-    typed = [
-        *(("--track", track) for track in options.tracks),
-        *(("--reference", reference) for reference in options.references),
-        *((statement.option, statement.text) for statement in options.statements),
+    typed: list[tuple[str, ...]] = [
+        *(("--reference", str(reference)) for reference in options.references),
         *(("--no-pictures",) if kind == "pictures" else ("--without", kind) for kind in settings.without),
         *((name, path) for name, path in (("--gazetteer", options.gazetteer), ("--model", options.model)) if path),
     ]
@@ -63,8 +120,17 @@ def describe_options(options: RunOptions) -> str:
         typed.append(("--max-radius", f"{settings.max_radius_m:g}m"))
     if settings.session_gap_s != default.session_gap_s:
         typed.append(("--session-gap", f"{settings.session_gap_s / 3600:g}h"))
-    return " ".join(map(shlex.join, typed)) or "default options"
+    return " ".join([*map(shlex.join, typed), *describe_statements(statements)]) or "default options"
 
 
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+def describe_statements(statements: Sequence[Statement]) -> list[str]:
+    """The newest few as they would be typed, and a count of the rest."""
+    shown = [
+        shlex.join([one.option, one.text.replace("T00:00:00..", "..").removesuffix("T23:59:59")])
+        for one in statements[-_STATEMENTS_SHOWN:]
+    ]
+    return shown + ([f"and {len(statements) - len(shown):,} earlier ones"] if len(statements) > len(shown) else [])
+
+
+def _absolute(value: Any) -> Any:
+    return os.path.abspath(value) if isinstance(value, str | os.PathLike) else value

@@ -11,8 +11,8 @@ import polars as pl
 from geofill.api.library import Library, open_library, replace_near
 from geofill.api.options import describe_options
 from geofill.api.recorded import as_recorded
-from geofill.api.run import decided_settings, run_placing
-from geofill.api.statements import Option, Statement
+from geofill.api.remembering import outdated_by
+from geofill.api.statements import read_rules
 from geofill.api.write import carry_out, plan_write
 from geofill.api.write_text import preview_lines, result_lines
 from geofill.core.paths import path_to_text
@@ -21,8 +21,8 @@ from geofill.reviewing.desk import Desk, WritePlan
 from geofill.reviewing.server import listen, serving
 from geofill.reviewing.tiles import set_tile_server
 from geofill.runtime.progress import notices
-from geofill.storing.decisions import Decisions, read_decisions
-from geofill.storing.runs import last_run
+from geofill.storing.decisions import Decisions, save_statements
+from geofill.storing.statements import Statement
 
 _FILES_LISTED = 1000
 
@@ -60,8 +60,14 @@ class ReviewedLibrary:
             replace_near(self._library, ids)
 
     def run_again(self) -> None:
-        self._put_new_clocks_last()
         self._open(open_library(self.folder))
+
+    def set_statements(self, statements: Sequence[Statement]) -> None:
+        before, loaded = self.decisions.statements, self._library.loaded
+        after = sorted(statements, key=lambda one: one.made)
+        read_rules(after, loaded.items, loaded.tracks)  # one that cannot be used must not stop every later run
+        save_statements(before, after, loaded.items, outdated_by(before, after, loaded))
+        self.run_again()
 
     def apply(self, decisions: Decisions, moved: Sequence[str]) -> None:
         library = replace(self._library, decisions=decisions)
@@ -75,25 +81,9 @@ class ReviewedLibrary:
 
     def _open(self, library: Library) -> None:
         self._library = library
-        self.folder, self.options = library.folder, describe_options(library.options)
+        self.folder, self.options = library.folder, describe_options(library.options, library.decisions.statements)
+        self.prefix = os.path.join(path_to_text(library.folder), "")
         self.session_gap_s = library.options.settings.session_gap_s
-        own = library.items.filter(pl.col("id").str.starts_with(os.path.join(path_to_text(library.folder), "")))
-        self.items = as_recorded(
-            own, decided_settings(library.items, library.tracks, library.options, library.decisions)
-        )
+        own = library.items.filter(pl.col("id").str.starts_with(self.prefix))
+        self.items = as_recorded(own, library.options.settings)
         self.tracks, self.placement, self.decisions = library.tracks, library.placement, library.decisions
-
-    def _put_new_clocks_last(self) -> None:
-        """A typed `--clock` overrides stored ones. One that is set on the page after it joins the run's options."""
-        options, run = self._library.options, last_run(self.folder)
-        typed = tuple(one.text for one in options.statements if one.option is Option.CLOCK)
-        before = self.decisions.clocks
-        if not typed or not run:
-            return
-        now = read_decisions(self.folder, self.items).clocks
-        clocks = tuple(text for text in typed if text not in before or text in now)
-        clocks += tuple(text for text in now if text not in before)
-        if clocks != typed:
-            others = [one for one in options.statements if one.option is not Option.CLOCK]
-            statements = (*(Statement(Option.CLOCK, text) for text in clocks), *others)
-            run_placing(list(run.inputs), replace(options, statements=statements))

@@ -1,89 +1,126 @@
-"""One run of placing: loads the inputs, applies what the user decided in review, places, and remembers the result."""
+"""One run of placing: loads the inputs, applies what the user has said and decided, places, and remembers."""
 
 import os
 from dataclasses import dataclass, fields, replace
-from functools import cache
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import polars as pl
-import xxhash
 
-from geofill.api.collect import collect
+from geofill.api import remembering
+from geofill.api.collect import collect, load_reference
+from geofill.api.fingerprint import fingerprint_of
 from geofill.api.inputs import Loaded, load_inputs
-from geofill.api.options import STORED_AS, RunOptions
+from geofill.api.named_tracks import track_rules, with_remembered_tracks
+from geofill.api.options import RunOptions
+from geofill.api.pinning import with_pins
 from geofill.api.recorded import as_recorded
-from geofill.api.statements import Statement, read_rules
+from geofill.api.statements import read_rules
 from geofill.placing.collection import Collection
 from geofill.placing.place import place
 from geofill.placing.placement import Placement
-from geofill.placing.settings import Settings
 from geofill.placing.timeline.timeline import Timeline
-from geofill.storing.decisions import Decisions, read_decisions
+from geofill.storing.decisions import Decisions, read_decisions, save_statements
 from geofill.storing.runs import StoredRun, save_run
+from geofill.storing.statements import Statement
 
 
 @dataclass(frozen=True)
 class Run:
     options: RunOptions
-    items: pl.DataFrame
-    """As scanned."""
-    tracks: pl.DataFrame
+    """Its settings hold the rules."""
+    loaded: Loaded
     decisions: Decisions
+    """With only the statements about these items."""
     placement: Placement
+    lost_tracks: tuple[Statement, ...]
+
+    @property
+    def items(self) -> pl.DataFrame:
+        """As scanned."""
+        return self.loaded.items
+
+    @property
+    def tracks(self) -> pl.DataFrame:
+        return self.loaded.tracks
 
 
-def run_placing(inputs: list[Any], options: RunOptions, earlier: StoredRun | None = None) -> Run:
-    """`earlier` is used as it is if nothing that it depends on has changed."""
+@dataclass(frozen=True)
+class Subject:
+    """The part of a run's inputs that its typed options are about."""
+
+    names: tuple[str, ...]
+    """Of the libraries whose last run this becomes."""
+    prefixes: tuple[str, ...]
+
+
+def run_placing(
+    inputs: list[Any],
+    options: RunOptions,
+    *,
+    subject: Subject | None = None,
+    earlier: StoredRun | None = None,
+    trial: bool = False,
+) -> Run:
+    """`earlier` is used as it is if nothing that it depends on has changed. A `trial` leaves no statement behind."""
     loaded = load_inputs(inputs, tracks=options.tracks)
-    decisions = _decisions(loaded)
-    paths_only = all(isinstance(one, str | os.PathLike) for one in (*inputs, *options.references))
-    remembered = bool(loaded.folders) and paths_only and options.settings.method == "auto"
-    fingerprint = _fingerprint(loaded, options, decisions) if remembered else ""
-    if earlier and earlier.fingerprint == fingerprint:
-        return Run(options, loaded.items, loaded.tracks, decisions, _placement_of(earlier.results))
-    placement = place(*decided(loaded.items, loaded.tracks, options, decisions))
-    if remembered:
+    subject = subject or Subject(loaded.names, loaded.prefixes)
+    decisions = read_decisions(loaded.items) if loaded.prefixes else Decisions()
+    recalled = remembering.recall(decisions.statements, loaded)
+    before = tuple(recalled.values())
+    statements = remembering.forget(before, subject.prefixes) if options.forget else before
+    loaded, lost = with_remembered_tracks(loaded, remembering.not_typed_anew(statements, options.statements))
+    statements = remembering.remember(statements, options.statements, loaded, subject.prefixes)
+    outdated = remembering.outdated_by(before, statements, loaded)
+    decisions = replace(
+        decisions,
+        statements=remembering.applying(statements, loaded.items),
+        outdated=pl.concat([decisions.outdated.join(outdated, on="id", how="anti"), outdated]),
+    )
+    # The rows of a table remember nothing, so for them what was typed counts as it stands.
+    counting = statements + (options.statements if loaded.has_tables or not loaded.prefixes else ())
+    rules = replace(read_rules(counting, loaded.items, loaded.tracks), tracks=track_rules(counting, loaded))
+    options = replace(options, settings=replace(options.settings, rules=rules))
+
+    reference = load_reference(options)
+    is_auto = options.settings.method == "auto"
+    repeatable = all(isinstance(one, str | os.PathLike) for one in (*inputs, *options.references))
+    kept = is_auto and repeatable and bool(subject.names)
+    fingerprint = fingerprint_of([loaded.items, loaded.tracks, reference], options, decisions) if kept else ""
+    fresh = earlier if earlier and earlier.fingerprint == fingerprint else None
+    placement = _placement_of(fresh.results) if fresh else _placed(loaded, options, decisions, reference)
+
+    if is_auto and not trial and statements != tuple(recalled):
+        save_statements(tuple(recalled), statements, loaded.items, outdated)
+    unchanged = earlier and RunOptions.from_stored(earlier.options).to_stored() == options.to_stored()
+    if kept and not fresh and (unchanged or not trial):
+        libraries = earlier.libraries if earlier and unchanged else subject.names
         names = tuple(os.path.realpath(one) for one in inputs)
-        save_run(loaded.folders, StoredRun(names, options.to_json(), fingerprint, _frames_of(placement)))
-    return Run(options, loaded.items, loaded.tracks, decisions, placement)
+        save_run(StoredRun(libraries, names, options.to_stored(), fingerprint, _frames_of(placement)))
+    return Run(options, loaded, decisions, placement, lost)
 
 
 def decided(
-    items: pl.DataFrame, tracks: pl.DataFrame, options: RunOptions, decisions: Decisions
-) -> tuple[Collection, Settings]:
-    """What to place, and how. A photo that the user moved is an anchor."""
-    settings, moved = decided_settings(items, tracks, options, decisions), decisions.verdicts.filter(verdict="moved")
-    if len(moved):
+    items: pl.DataFrame,
+    loaded: Loaded,
+    options: RunOptions,
+    decisions: Decisions,
+    reference: pl.DataFrame | None = None,
+) -> Collection:
+    """What to place, of some of the `loaded` items. A photo that the user moved is an anchor."""
+    if len(moved := decisions.verdicts.filter(verdict="moved")):
         moved = moved.select("id", "lat", "lon", source=pl.lit("user"), accuracy_m=pl.lit(None, pl.Float64))
         items = items.update(moved, on="id", include_nulls=True)
-    return collect(as_recorded(items, settings), tracks, options), settings
+    return collect(as_recorded(items, options.settings), loaded.tracks, options, reference=reference)
 
 
-def decided_settings(items: pl.DataFrame, tracks: pl.DataFrame, options: RunOptions, decisions: Decisions) -> Settings:
-    """Options that were typed come after, and so override, the rules from review."""
-    reviewed = [Statement(STORED_AS[rule.kind], rule.text, remembered=True) for rule in decisions.rules]
-    return replace(options.settings, rules=read_rules([*reviewed, *options.statements], items, tracks))
+def _placed(loaded: Loaded, options: RunOptions, decisions: Decisions, reference: pl.DataFrame) -> Placement:
+    def place_all(items: pl.DataFrame, timeline: Timeline | None) -> Placement:
+        return place(decided(items, loaded, options, decisions, reference), options.settings, timeline)
 
-
-def _decisions(loaded: Loaded) -> Decisions:
-    each = [read_decisions(folder, loaded.items) for folder in loaded.folders]
-    rules = tuple(dict.fromkeys(rule for decisions in each for rule in decisions.rules))
-    return replace(each[0], rules=rules) if each else Decisions()
-
-
-def _fingerprint(loaded: Loaded, options: RunOptions, decisions: Decisions) -> str:
-    tables = [table.hash_rows().sum() for table in (loaded.items.select(pl.col(pl.String, pl.Float64)), loaded.tracks)]
-    named = [os.stat(one) for one in (*options.references, options.gazetteer) if one and os.path.exists(one)]
-    parts = (tables, [(stat.st_size, stat.st_mtime_ns) for stat in named], decisions.digest, _code_version())
-    return xxhash.xxh3_128_hexdigest(repr(parts).encode())
-
-
-@cache
-def _code_version() -> int:
-    """Results from another release are made again, so their layout is free to change."""
-    return max(path.stat().st_mtime_ns for path in Path(str(files("geofill.placing"))).rglob("*.py"))
+    placement = place_all(loaded.items, None)
+    if decisions.pins.is_empty() or options.settings.method != "auto":
+        return placement
+    return with_pins(placement, loaded.items, decisions.pins, place_all)
 
 
 def _frames_of(placement: Placement) -> dict[str, pl.DataFrame]:

@@ -1,68 +1,45 @@
 """Parses `--clock`, `--same-moment`, `--together` and `--apart` into rules, against a run's devices and pictures."""
 
 import calendar
+import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime, time
-from enum import StrEnum
+from itertools import product
 from pathlib import PurePath
 from zoneinfo import available_timezones
 
 import polars as pl
 
 from geofill.core.errors import InputError
-from geofill.core.items import DATE_ONLY, NAMELESS
+from geofill.core.items import DATE_ONLY, NAMELESS, RECORDED
 from geofill.placing.rules import ClockRule, CompanionRule, Rules, SameMoment, Scope
+from geofill.storing.statements import Option, Statement
 from geofill.text.times import DAY_S, read_offset
 
 _DATE = re.compile(r"(\d{4})(?:[-:/.](\d\d?)(?:[-:/.](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d))?)?)?)?")
 _DEVICES_LISTED = 20
 
+DEVICE = pl.col("device").fill_null(NAMELESS)
+_SERIAL = r" #\S+$"
 
-class Option(StrEnum):
-    CLOCK = "--clock"
-    SAME_MOMENT = "--same-moment"
-    TOGETHER = "--together"
-    APART = "--apart"
-
-
-@dataclass(frozen=True)
-class Statement:
-    """One option's value, as it was typed."""
-
-    option: Option
-    text: str
-    folders: tuple[str, ...] = ()
-    """As in `Scope`."""
-    remembered: bool = False
-    """It was given in an earlier run, so what it names need not be part of this one."""
-
-    def __str__(self) -> str:
-        return f"{self.option} {self.text}"
-
-
-class UnknownNameError(InputError):
-    """A statement names a device, track or picture that the run does not have."""
+_Rule = ClockRule | SameMoment | CompanionRule
 
 
 def read_rules(statements: Iterable[Statement], items: pl.DataFrame, tracks: pl.DataFrame) -> Rules:
-    """Names are looked up among the items in each statement's folders. `--apart` overrides `--together`."""
-    rules: list[ClockRule | SameMoment | CompanionRule] = []
-    for statement in sorted(statements, key=lambda one: one.option is Option.APART):
-        own = items.filter(Scope(folders=statement.folders).holds_for(pl.col("id")))
-        devices = own["device"].unique().fill_null(NAMELESS).rename("name")
-        try:
-            match statement.option:
-                case Option.CLOCK:
-                    rules.append(read_clock(statement, devices))
-                case Option.SAME_MOMENT:
-                    rules.append(read_same_moment(statement, own))
-                case _:
-                    rules.append(read_companions(statement, pl.concat([devices, tracks["track"].unique()])))
-        except UnknownNameError:
-            if not statement.remembered:
-                raise
+    """A wrong name is an error only in what was just typed: a remembered statement may be about other pictures."""
+    rules: list[_Rule] = []
+    for statement in (one for one in statements if one.option is not Option.TRACK):
+        own = items.filter(scope_of(statement).holds_for(pl.col("id")))
+        if statement.devices:
+            rules += _recalled(statement, own, tracks)
+        elif statement.folders:
+            with suppress(InputError):
+                rules.append(_typed(statement, own, tracks))
+        else:
+            rules.append(_typed(statement, own, tracks))
     return Rules(
         tuple(rule for rule in rules if isinstance(rule, ClockRule)),
         tuple(rule for rule in rules if isinstance(rule, SameMoment)),
@@ -70,8 +47,64 @@ def read_rules(statements: Iterable[Statement], items: pl.DataFrame, tracks: pl.
     )
 
 
+def is_witness(statement: Statement) -> pl.Expr:
+    """Whether an item is one of the pictures by which the statement is known."""
+    at_its_time = RECORDED.is_in(statement.witnesses) | pl.col("taken").is_in(statement.witnesses)
+    models = [re.sub(_SERIAL, "", name) for name in statement.devices]
+    return at_its_time & DEVICE.str.replace(_SERIAL, "").is_in(models) if models else at_its_time
+
+
+def _typed(statement: Statement, items: pl.DataFrame, tracks: pl.DataFrame) -> _Rule:
+    devices = items["device"].unique().fill_null(NAMELESS).rename("name")
+    match statement.option:
+        case Option.CLOCK:
+            return read_clock(statement, devices)
+        case Option.SAME_MOMENT:
+            return read_same_moment(statement, items)
+        case _:
+            return read_companions(statement, pl.concat([devices, tracks["track"].unique()]))
+
+
+def _recalled(statement: Statement, items: pl.DataFrame, tracks: pl.DataFrame) -> Iterator[_Rule]:
+    witnesses = items.filter(is_witness(statement))
+    if statement.option is Option.SAME_MOMENT:
+        first, second = (
+            witnesses.filter(taken == RECORDED, _is_same_model(device))["id"]
+            for device, taken in zip(statement.devices, statement.witnesses, strict=True)
+        )
+        if len(first) and len(second):
+            yield SameMoment(first[0], second[-1])
+        return
+    # A name depends on what else a run holds: twin cameras get their serial numbers, and twin tracks their paths.
+    present, track_names = set(items.select(DEVICE.unique()).to_series()), tracks["track"].unique().to_list()
+    names = [
+        sorted(
+            ({name} & present)
+            | set(witnesses.select(DEVICE.filter(_is_same_model(name))).to_series())
+            | {
+                track
+                for track in track_names
+                if name in (track, os.path.basename(track)) or track == os.path.basename(name)
+            }
+        )
+        for name in statement.devices
+    ]
+    if statement.option is Option.CLOCK:
+        rule = read_clock(statement, pl.Series(statement.devices))
+        yield from (replace(rule, device=name) for name in names[0])
+    else:
+        together, scope = statement.option is Option.TOGETHER, scope_of(statement)
+        yield from (CompanionRule(each, together, scope) for each in product(*names) if len(set(each)) == len(each))
+
+
+def _is_same_model(name: str) -> pl.Expr:
+    """Two serial numbers that differ are two cameras."""
+    model = re.sub(_SERIAL, "", name)
+    return DEVICE.str.replace(_SERIAL, "") == model if name == model else DEVICE.is_in([name, model])
+
+
 def read_clock(statement: Statement, devices: pl.Series) -> ClockRule:
-    text, scope = _split_dates(statement)
+    text, scope = split_dates(statement.text)[0], scope_of(statement)
     name, equals, value = text.rpartition("=")
     ahead_s = read_offset(value)
     zone = None if ahead_s is not None else _read_zone(value)
@@ -81,12 +114,12 @@ def read_clock(statement: Statement, devices: pl.Series) -> ClockRule:
             "or DEVICE=Europe/Berlin (the zone that it is set to)"
         )
     if not equals and len(devices) != 1:
-        raise UnknownNameError(f"{statement}: say which device, as in DEVICE={value}. {_listed(devices)}")
+        raise InputError(f"{statement}: say which device, as in DEVICE={value}. {_listed(devices)}")
     return ClockRule(find_device(name, devices, statement) if equals else devices[0], ahead_s, zone, scope)
 
 
 def read_companions(statement: Statement, devices: pl.Series) -> CompanionRule:
-    text, scope = _split_dates(statement)
+    text, scope = split_dates(statement.text)[0], scope_of(statement)
     names = tuple(find_device(name, devices, statement) for name in _split_names(text, devices))
     if len(set(names)) < 2:
         raise InputError(f"{statement}: expected two different devices, as in CAMERA+PHONE. {_listed(devices)}")
@@ -115,7 +148,7 @@ def find_device(name: str, devices: pl.Series, statement: Statement) -> str:
             return str(found[0])
         if len(found):
             raise InputError(f'{statement}: "{name.strip()}" fits more than one device. {_listed(found)}')
-    raise UnknownNameError(f'{statement}: no device is called "{name.strip()}". {_listed(devices)}')
+    raise InputError(f'{statement}: no device is called "{name.strip()}". {_listed(devices)}')
 
 
 def find_item(name: str, items: pl.DataFrame) -> int:
@@ -128,7 +161,7 @@ def find_item(name: str, items: pl.DataFrame) -> int:
             return int(rows[0])
         if len(rows):
             raise InputError(f'--same-moment: {len(rows)} pictures are called "{name}"; give its folder too')
-    raise UnknownNameError(f'--same-moment: no picture is called "{name}"')
+    raise InputError(f'--same-moment: no picture is called "{name}"')
 
 
 def _folded(name: pl.Expr) -> pl.Expr:
@@ -154,11 +187,16 @@ def _read_zone(text: str) -> str | None:
     return zones.get(text.strip().lower().replace(" ", "_"))
 
 
-def _split_dates(statement: Statement) -> tuple[str, Scope]:
-    text, at, dates = statement.text.rpartition("@")
-    always = Scope(folders=statement.folders)
-    if not at or not re.fullmatch(r"[\dT\s.:/-]*", dates):
-        return statement.text, always
+def split_dates(typed: str) -> tuple[str, str]:
+    """What is said, and the dates after its `@`, if any."""
+    text, at, dates = typed.rpartition("@")
+    return (text, dates or " ") if at and re.fullmatch(r"[\dT\s.:/-]*", dates) else (typed, "")
+
+
+def scope_of(statement: Statement) -> Scope:
+    always, dates = Scope(folders=statement.folders, excepted=statement.excepted), split_dates(statement.text)[1]
+    if not dates or statement.option in (Option.TRACK, Option.SAME_MOMENT):
+        return always
     first, dots, last = (part.strip() for part in dates.partition(".."))
     try:
         start = _period(first).start if first or not dots else always.start
@@ -167,7 +205,7 @@ def _split_dates(statement: Statement) -> tuple[str, Scope]:
         raise InputError(f"{statement}: expected dates as in @2024-05-03..2024-05-17") from None
     if start >= end:
         raise InputError(f"{statement}: the range of dates ends before it starts")
-    return text, replace(always, start=start, end=end)
+    return replace(always, start=start, end=end)
 
 
 def _period(text: str) -> Scope:

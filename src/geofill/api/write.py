@@ -3,17 +3,21 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import polars as pl
 
 from geofill.api.library import Library, open_library
-from geofill.api.options import describe_options
+from geofill.api.options import PlacingOptions, describe_options
 from geofill.api.recorded import clock_is_given
-from geofill.api.run import decided_settings
+from geofill.api.statements import scope_of
+from geofill.core.items import conform
 from geofill.core.paths import path_to_text, text_to_path
 from geofill.runtime.progress import notices
+from geofill.storing.decisions import OUTDATED, save_decisions
 from geofill.writing import advice
-from geofill.writing.plan import choose_positions, jobs_of, with_place_names
+from geofill.writing.choosing import choose_positions
+from geofill.writing.plan import jobs_of, with_place_names
 from geofill.writing.requests import Job, Result, Style
 from geofill.writing.results import written_frame
 from geofill.writing.store import rehearse, store
@@ -32,6 +36,12 @@ class Plan:
     """Files that need no write: they say it already, or are left alone."""
     unwritten: int
     """Files without a position that get none: unsure, unplaced or rejected."""
+    moves: pl.DataFrame
+    """The `path` of each stored position that moves, and by how many metres: `moved_m`."""
+    baseless: int
+    """Stored estimates that are taken out because what they rested on was taken back."""
+    confirmed: pl.DataFrame
+    """Items whose outdated estimate has been found again."""
     warnings: list[str]
 
     @property
@@ -48,13 +58,21 @@ def write(
     places: bool = False,
     times: bool = False,
     dry_run: bool = False,
+    **options: Unpack[PlacingOptions],
 ) -> pl.DataFrame:
     """Stores the folder's confident and accepted estimates, without asking. Returns a row for each file concerned.
 
-    A file that cannot be written is a row with the outcome `failed`, and the others go on.
+    Takes the options of `locate` too. A file that cannot be written is a row with the outcome `failed`.
     """
+    if unknown := options.keys() - PlacingOptions.__optional_keys__:
+        raise TypeError(f"write() has no option {', '.join(sorted(unknown))}")
     plan = plan_write(
-        open_library(folder), embed=embed, lightroom=lightroom, altitude=altitude, places=places, times=times
+        open_library(folder, options, trial=dry_run),
+        embed=embed,
+        lightroom=lightroom,
+        altitude=altitude,
+        places=places,
+        times=times,
     )
     for warning in plan.warnings:
         notices.warning("%s", warning)
@@ -74,7 +92,8 @@ def plan_write(
     typed = {"embed": embed, "lightroom": lightroom, "altitude": altitude, "places": places, "times": times}
     style = Style(embed, lightroom)
     items = library.items.filter(pl.col("path").str.starts_with(os.path.join(path_to_text(library.folder), "")))
-    table = choose_positions(items, library.placement.estimates, library.decisions.verdicts)
+    lacks_track = pl.any_horizontal(False, *(scope_of(one).holds_for(pl.col("id")) for one in library.lost_tracks))
+    table = choose_positions(items, library.placement.estimates, library.decisions, lacks_track)
     table = _with_corrections(table, library) if times else table.with_columns(corrected=pl.lit(None, pl.String))
     table = with_place_names(table) if places else table
     jobs = jobs_of(table if altitude else table.with_columns(altitude_m=None))
@@ -84,32 +103,37 @@ def plan_write(
     expected = {result.path: result for result in rehearse(before, style)}
     idle = {job for job in before if all(expected[each.path].outcome in ("unchanged", "left") for each in job.requests)}
     settled = [expected[request.path] for job in idle for request in job.requests]
-    doubt = "its earlier estimate is no longer confident: it stays, unless you reject it in review"
-    settled += [Result(text_to_path(path), "left", reason=doubt) for path in table.filter("doubted")["path"]]
+    staying = table.drop_nulls("stays").select("path", "stays")
+    settled += [Result(text_to_path(path), "left", reason=why) for path, why in staying.iter_rows()]
     jobs = [job for job in jobs if job not in idle] if idle else jobs
 
     return Plan(
         library.folder,
         style,
         " ".join(f"--{name}" for name, is_on in typed.items() if is_on),
-        describe_options(library.options),
+        describe_options(library.options, library.decisions.statements),
         jobs,
         settled,
         table.filter(pl.col("lat").is_null(), pl.col("new_lat").is_null()).height,
+        table.select("path", moved_m="moves_m").drop_nulls(),
+        table.filter("baseless").height,
+        table.filter("confirmed"),
         advice.warnings_for(library.folder, style) if jobs else [],
     )
 
 
 def carry_out(plan: Plan, *, dry_run: bool = False) -> pl.DataFrame:
-    """`writing.results.WRITTEN`, by path. A dry run gives the results to expect."""
+    """`writing.results.WRITTEN` and `moved_m`, by path. A dry run gives the results to expect."""
     results = rehearse(plan.jobs, plan.style) if dry_run else store(plan.folder, plan.jobs, plan.style, plan.options)
-    return written_frame([*results, *plan.settled], plan.jobs)
+    if not dry_run:
+        save_decisions(plan.confirmed, conform(plan.confirmed.select("id"), OUTDATED))
+    moves = plan.moves.with_columns(outcome=pl.lit("written"))
+    written = written_frame([*results, *plan.settled], plan.jobs)
+    return written.join(moves, on=["path", "outcome"], how="left", maintain_order="left")
 
 
 def _with_corrections(table: pl.DataFrame, library: Library) -> pl.DataFrame:
-    given = clock_is_given(
-        library.items, decided_settings(library.items, library.tracks, library.options, library.decisions)
-    )
+    given = clock_is_given(library.items, library.options.settings)
     clocks = library.items.select(
         "id", clock=pl.when(given).then(pl.lit("given")).otherwise(pl.coalesce("clock", pl.lit("found")))
     )

@@ -4,11 +4,13 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from geofill.api.write import Plan
 from geofill.core.paths import path_to_text
+from geofill.text.units import spell_metres
 from geofill.text.wording import counted, table_lines
 from geofill.writing import advice
 from geofill.writing.restore import UndoPlan
@@ -34,7 +36,12 @@ def plan_lines(plan: Plan) -> Iterator[str]:
     }
     if values := " and ".join(counted(amount, noun) for noun, amount in amounts.items() if amount):
         yield f"To store: {values}, {'inside the files where that is safe' if plan.style.embed else 'in XMP sidecars'}."
-    if rejected := sum(request.withdraw for request in requests):
+    if len(moves := plan.moves["moved_m"].sort()):
+        far = f"{spell_metres(moves[len(moves) // 2])} typically, and at most " if len(moves) > 2 else "up to "
+        yield f"To move: {counted(len(moves), 'stored position')}, by {far}{spell_metres(moves[-1])}."
+    if plan.baseless:
+        yield f"To take out: {counted(plan.baseless, 'estimate')} whose clock, companion or pin you have taken back."
+    if rejected := sum(request.withdraw for request in requests) - plan.baseless:
         yield f"To take out: {counted(rejected, 'rejected estimate')}."
     if overruled := sum(request.overruled for request in requests):
         yield f"To take out of sidecars: {counted(overruled, 'estimate')}, where the file now has its own position."
@@ -44,13 +51,15 @@ def plan_lines(plan: Plan) -> Iterator[str]:
 
 
 def preview_lines(plan: Plan, expected: pl.DataFrame, most: int | None) -> Iterator[str]:
-    """`expected` is the result of a dry run, of which the first `most` files are listed."""
+    """`expected` is the result of a dry run, of which the first `most` files are listed, the furthest moves first."""
     yield from plan_lines(plan)
     rows = _relative(expected, plan.folder).filter(pl.col("outcome").is_in(["written", "withdrawn"]))
     if len(rows):
-        header = ["file", "stored", "position", "radius", *(["corrected time"] if rows["taken"].count() else [])]
+        rows = rows.sort("moved_m", descending=True, nulls_last=True, maintain_order=True)
+        cells = list(map(_cells, rows[:most].iter_rows(named=True)))
+        header = [name for name in cells[0] if any(row[name] for row in cells)]
         yield ""
-        yield from table_lines(header, (_cells(*row)[: len(header)] for row in rows[:most].iter_rows()))
+        yield from table_lines(header, ([row[name] for name in header] for row in cells))
         if most is not None and len(rows) > most:
             yield f"and {len(rows) - most:,} more; --dry-run lists them all"
         yield ""
@@ -122,8 +131,13 @@ def _relative(results: pl.DataFrame, folder: Path) -> pl.DataFrame:
     return results.with_columns(pl.col("path", "target").str.strip_prefix(os.path.join(path_to_text(folder), "")))
 
 
-def _cells(
-    path: str, outcome: str, target: str, _: object, lat: float | None, lon: float, radius_m: float | None, taken: str
-) -> list[str | None]:
-    position = "taken out" if outcome == "withdrawn" else None if lat is None else f"{lat:.5f}, {lon:.5f}"
-    return [path, "inside" if target == path else target, position, f"{radius_m:,.0f} m" if radius_m else None, taken]
+def _cells(row: dict[str, Any]) -> dict[str, str | None]:
+    position = None if row["lat"] is None else f"{row['lat']:.5f}, {row['lon']:.5f}"
+    return {
+        "file": row["path"],
+        "stored": "inside" if row["target"] == row["path"] else row["target"],
+        "position": "taken out" if row["outcome"] == "withdrawn" else position,
+        "radius": row["radius_m"] and spell_metres(row["radius_m"]),
+        "moves": row["moved_m"] and spell_metres(row["moved_m"]),
+        "corrected time": row["taken"],
+    }

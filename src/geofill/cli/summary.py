@@ -35,7 +35,8 @@ def print_summary(run: Run, inputs: list[Path], out: Path | None, *, with_candid
     folder = next((one for one in inputs if one.is_dir()), None)
     if folder and run.options.settings.method == "auto" and estimates["lat"].is_not_null().any():
         say(f"Check them on a map:       geofill review {shlex.quote(str(folder))}")
-        say(f"Store the confident ones:  geofill write {shlex.quote(str(folder))}")
+        if "confident" in estimates["status"]:
+            say(f"Store the confident ones:  geofill write {shlex.quote(str(folder))}")
     elif not out and len(estimates):
         say("Add --out FILE.csv to keep the estimates.")
 

@@ -73,6 +73,9 @@ ESTIMATES = pl.Schema(
 
 DATE_ONLY = pl.col("taken").str.len_bytes() <= len("2024-05-04")
 
+RECORDED = pl.coalesce("recorded", "taken")
+"""The time that the device gave a picture, also after `write --times` has corrected it."""
+
 NAMELESS = "unknown device"
 """What `scan` prints, and `--clock` takes, for items that name no device."""
 

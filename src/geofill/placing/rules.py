@@ -14,12 +14,18 @@ class Scope:
     """Seconds since 1970, of whichever time they are compared with. The end is excluded."""
     folders: tuple[str, ...] = ()
     """If any, an item's id must start with one of these."""
+    excepted: tuple[str, ...] = ()
+    """Folders inside those, for which it does not hold."""
 
     def holds_at(self, seconds: pl.Expr) -> pl.Expr:
         return seconds.is_between(self.start, self.end, closed="left")
 
     def holds_for(self, ids: pl.Expr) -> pl.Expr:
-        return pl.any_horizontal(ids.str.starts_with(one) for one in self.folders) if self.folders else pl.lit(True)
+        def inside(folder: str) -> pl.Expr:
+            outside = (~ids.str.starts_with(other) for other in self.excepted if other.startswith(folder))
+            return pl.all_horizontal(ids.str.starts_with(folder), *outside)
+
+        return pl.any_horizontal(map(inside, self.folders)) if self.folders else pl.lit(True)
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,9 @@ def _overview(desk: Desk, _: Request) -> Response:
             "tiles": read_tiles().for_page(),
             "writeOptions": WRITE_OPTIONS,
         }
-        return _json(overview_json(desk.sheet, library.items["path"].is_not_null(), library.decisions.rules, **facts))
+        return _json(
+            overview_json(desk.sheet, library.items["path"].is_not_null(), library.decisions.statements, **facts)
+        )
 
 
 def _item(sheet: Sheet, request: Request) -> int:

@@ -12,7 +12,8 @@ import polars as pl
 from geofill.core.errors import GeofillError
 from geofill.placing.placement import Placement
 from geofill.reviewing.sheet import Sheet
-from geofill.storing.decisions import VERDICTS, Decisions, Rule, save_rules, save_verdicts
+from geofill.storing.decisions import VERDICTS, Decisions, save_decisions
+from geofill.storing.statements import Statement
 
 
 class WritePlan(NamedTuple):
@@ -27,6 +28,8 @@ class Library(Protocol):
     """A folder's run, as the `review` verb hands it over."""
 
     folder: Path
+    prefix: str
+    """What its items' ids start with."""
     options: str
     session_gap_s: float
     items: pl.DataFrame
@@ -36,6 +39,9 @@ class Library(Protocol):
     decisions: Decisions
 
     def run_again(self) -> None: ...
+
+    def set_statements(self, statements: Sequence[Statement]) -> None:
+        """Saves them in the place of those in `decisions`, and runs again."""
 
     def apply(self, decisions: Decisions, moved: Sequence[str]) -> None:
         """Takes on new verdicts, and places the neighbours of the `moved` ids again."""
@@ -94,10 +100,10 @@ class Desk:
         self._undoing.append(lambda: self._set_verdicts(before))
         return outcome
 
-    def set_rules(self, rules: Sequence[Rule]) -> None:
-        before = self.library.decisions.rules
-        self._set_rules(rules)
-        self._undoing.append(lambda: self._set_rules(before))
+    def set_statements(self, statements: Sequence[Statement]) -> None:
+        before = self.library.decisions.statements
+        self._set_statements(statements)
+        self._undoing.append(lambda: self._set_statements(before))
 
     def undo(self) -> Outcome | None:
         if not self._undoing:
@@ -140,7 +146,7 @@ class Desk:
 
     def _set_verdicts(self, new: pl.DataFrame) -> Outcome:
         library, before = self.library, self.sheet.positions
-        save_verdicts(library.items, new)
+        save_decisions(library.items, new)
         earlier = library.decisions.verdicts
         verdicts = pl.concat([earlier.join(new, on="id", how="anti"), new.drop_nulls("verdict")]).sort("id")
         moved = pl.concat([earlier.join(new, on="id", how="semi"), new]).filter(verdict="moved")["id"].unique()
@@ -151,13 +157,7 @@ class Desk:
         differs = pl.any_horizontal(pl.col(name).ne_missing(before[name]) for name in after.columns)
         return Outcome(self.sheet.layout.join(new, on="id", how="semi")["item"].to_list(), after.filter(differs))
 
-    def _set_rules(self, rules: Sequence[Rule]) -> Outcome:
-        library, before = self.library, self.library.decisions.rules
-        save_rules(library.folder, library.items, rules)
-        try:
-            library.run_again()
-        except Exception:  # a rule that cannot be used must not stop every later run
-            save_rules(library.folder, library.items, before)
-            raise
+    def _set_statements(self, statements: Sequence[Statement]) -> Outcome:
+        self.library.set_statements(statements)
         self._lay_out()
         return Outcome([], None)

@@ -7,12 +7,12 @@ import polars as pl
 
 from geofill.reviewing.rules import offset_text, said_about
 from geofill.reviewing.sheet import Sheet
-from geofill.storing.decisions import Rule
+from geofill.storing.statements import Option, Statement
 
 _TRACK_PAUSE_S = 3600  # no line is drawn across a longer one
 
 
-def overview_json(sheet: Sheet, pictured: pl.Series, rules: Sequence[Rule] = (), **facts: object) -> str:
+def overview_json(sheet: Sheet, pictured: pl.Series, statements: Sequence[Statement] = (), **facts: object) -> str:
     devices = sheet.layout["device"].unique().sort()
     columns = sheet.layout.select(
         "name",
@@ -23,7 +23,7 @@ def overview_json(sheet: Sheet, pictured: pl.Series, rules: Sequence[Rule] = (),
         video=sheet.items["media"].eq_missing("video").cast(pl.UInt8),
         pictured=pictured.cast(pl.UInt8),
     ).hstack(for_page(sheet.positions).drop("item"))
-    facts |= {"devices": devices.to_list(), "clocks": _clocks(sheet, rules), "order": sheet.order().to_list()}
+    facts |= {"devices": devices.to_list(), "clocks": _clocks(sheet, statements), "order": sheet.order().to_list()}
     return with_json(facts, columns=columns_json(columns))
 
 
@@ -57,7 +57,7 @@ def tracks_json(tracks: pl.DataFrame, most_points: int) -> str:
     return json.dumps(lines["points"].to_list(), separators=(",", ":"))
 
 
-def _clocks(sheet: Sheet, rules: Sequence[Rule]) -> list[dict[str, object]]:
+def _clocks(sheet: Sheet, statements: Sequence[Statement]) -> list[dict[str, object]]:
     clocks = sheet.placement.clocks
     ids = clocks["pairs"].explode().drop_nulls().arr.explode()
     number = {name: item for name, item in zip(ids, sheet.numbers_of(ids), strict=True) if item is not None}
@@ -65,8 +65,10 @@ def _clocks(sheet: Sheet, rules: Sequence[Rule]) -> list[dict[str, object]]:
         {
             **{name: clock[name] for name in ("device", "items", "summary", "basis", "companion", "together")},
             "ahead": None if clock["ahead_s"] is None else offset_text(clock["ahead_s"]),
-            "confirmed": bool(said_about(clock, rules, "clocks")),
-            "company": next((rule.kind for rule in said_about(clock, rules, "together", "apart")), None),
+            "confirmed": bool(said_about(clock, statements, Option.CLOCK)),
+            "company": next(
+                (one.option.name.lower() for one in said_about(clock, statements, Option.TOGETHER, Option.APART)), None
+            ),
             "pairs": [[number[a], number[b]] for a, b in clock["pairs"] or () if a in number and b in number],
         }
         for clock in clocks.iter_rows(named=True)

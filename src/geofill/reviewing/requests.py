@@ -10,8 +10,9 @@ from geofill.core.errors import InputError
 from geofill.placing.timeline.stamps import read_stamps
 from geofill.reviewing.desk import Desk, Outcome, StalePage, WritePlan
 from geofill.reviewing.overview import columns_json, for_page, with_json
-from geofill.reviewing.rules import cleared, offset_text, rule_for
+from geofill.reviewing.rules import cleared, offset_text, statement_for
 from geofill.reviewing.tiles import allow_tiles, set_tile_server
+from geofill.storing.statements import Option
 
 WRITE_OPTIONS = {
     "embed": "Write inside the files, where that is safe, and not to sidecars",
@@ -75,20 +76,20 @@ class Requests:
 
     def clocks(self, body: Body) -> str:
         with self._turn(body):
-            sheet, rules = self._desk.sheet, self._desk.library.decisions.rules
+            sheet, prefix, said = self._desk.sheet, self._desk.library.prefix, self._desk.library.decisions.statements
             number = body.one("clock", int)
             if number not in sheet.layout["clock"].drop_nulls().unique().to_list():
                 raise InputError("None of this folder's photos has that clock.")
             clock = sheet.placement.clocks.row(number, named=True)
             if "company" in body.fields:
                 kind = body.choice("company", "together", "apart", None)
-                kept = cleared(clock, sheet.items, rules, "together", "apart")
-                new = [rule_for(clock, sheet.items, kind)] if kind else []
+                kept = cleared(clock, said, Option.TOGETHER, Option.APART)
+                new = [statement_for(clock, sheet.items, prefix, Option[kind.upper()])] if kind else []
             else:
                 ahead = self._ahead_by_pair(body) if "same" in body.fields else body.one("ahead", str, type(None))
-                kept = cleared(clock, sheet.items, rules, "clocks")
-                new = [rule_for(clock, sheet.items, "clocks", ahead.strip())] if ahead else []
-            self._desk.set_rules(kept + new)
+                kept = cleared(clock, said, Option.CLOCK)
+                new = [statement_for(clock, sheet.items, prefix, Option.CLOCK, ahead.strip())] if ahead else []
+            self._desk.set_statements(kept + new)
             return self._answer()
 
     def plan(self, body: Body) -> str:

@@ -1,7 +1,7 @@
 """Opens geofill's SQLite files, each of which carries the version of its format."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -9,41 +9,65 @@ from geofill.core.errors import GeofillError
 from geofill.runtime.folders import state_folder
 
 _PATIENCE_S = 60  # for another process's transaction
+_SIGNS_OF_DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_TOOBIG)
+
+Upgrade = Callable[[sqlite3.Connection], None]
+
+
+class DamagedError(GeofillError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(f"{path} is damaged ({cause}): restore it, or move it away to start afresh")
+        self.path = path
 
 
 @contextmanager
-def open_database(name: str, schema: str, version: int, *, folder: Path | None = None) -> Iterator[sqlite3.Connection]:
+def open_database(
+    name: str, schema: str, version: int, *, folder: Path | None = None, upgrades: Mapping[int, Upgrade] | None = None
+) -> Iterator[sqlite3.Connection]:
     """`NAME.sqlite` in the state folder, made from the SQL in `schema` on first use.
 
+    A file in an earlier format gets `schema`, and then its function in `upgrades`, in one transaction.
     What is left uncommitted is committed when the block ends, unless it ends in an error.
     """
-    path = (folder or state_folder()) / f"{name}.sqlite"
+    path, upgrades = (folder or state_folder()) / f"{name}.sqlite", {0: lambda _: None, **(upgrades or {})}
     try:
         with closing(sqlite3.connect(path, timeout=_PATIENCE_S, isolation_level="IMMEDIATE")) as database:
-            found = _version_of(database) or _create(database, schema, version)
-            if found != version:
+            with decoding():
+                database.execute("SELECT 1 FROM sqlite_schema").fetchall()  # its error may quote damaged text
+            if _version_of(database) in upgrades:
+                _bring_up(database, schema, version, upgrades)
+            if (found := _version_of(database)) != version:
                 raise GeofillError(
                     f"{path} is in format {found}, and this geofill reads format {version}: upgrade geofill"
                 )
             with database:
                 yield database
     except sqlite3.DatabaseError as error:
-        if type(error) is sqlite3.DatabaseError:
-            raise GeofillError(f"{path} is damaged ({error}): restore it, or move it away to start afresh") from error
-        if isinstance(error, sqlite3.OperationalError):
-            raise GeofillError(f"{path} cannot be used: {error}") from error
-        raise
+        # Python's own errors, such as for text that is not UTF-8, have no code.
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _SIGNS_OF_DAMAGE:
+            raise DamagedError(path, error) from error
+        raise GeofillError(f"{path} cannot be used: {error}") from error
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """For code that turns rows into values. SQLite keeps no checksums, so a damaged row shows only there."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError) as error:
+        raise sqlite3.DatabaseError("it holds a value that geofill did not write") from error
 
 
 def _version_of(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _create(database: sqlite3.Connection, schema: str, version: int) -> int:
-    try:
-        database.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {version}; COMMIT")
-    except sqlite3.OperationalError:
-        database.rollback()
-        if not _version_of(database):  # otherwise another process has just made it
-            raise
-    return _version_of(database)
+def _bring_up(database: sqlite3.Connection, schema: str, version: int, upgrades: Mapping[int, Upgrade]) -> None:
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        if upgrade := upgrades.get(_version_of(database)):  # otherwise another process has just done it
+            for statement in schema.split(";"):
+                database.execute(statement)
+            with decoding():
+                upgrade(database)
+            database.execute(f"PRAGMA user_version = {version}")

@@ -1,20 +1,16 @@
-"""What the user decided in review: about positions, clocks and companions."""
+"""What the user has decided: verdicts and pins on single files, and statements about tracks, clocks and companions."""
 
-import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
-from typing import Literal
 
 import polars as pl
-import xxhash
 
-from geofill.core.paths import path_to_text, text_to_path
-from geofill.storing.database import open_database
-from geofill.storing.recognise import SIGNS, recognise, signs_of
+from geofill.storing.database import decoding, open_database
+from geofill.storing.recognise import SIGNS, confusable, recognise, signs_of
+from geofill.storing.statements import Statement, read_statements, replace_statements
+from geofill.storing.upgrades import decisions_from_format_1
 
 VERDICTS = pl.Schema(
     {
@@ -25,89 +21,82 @@ VERDICTS = pl.Schema(
         "radius_m": pl.Float64(),  # of the accepted estimate; null if moved
     }
 )
-
-RuleKind = Literal["clocks", "together", "apart"]
-
-_VERSION = 1
-_SCHEMA = """
-CREATE TABLE verdicts (
-    path TEXT PRIMARY KEY, device TEXT, taken TEXT, size INTEGER, modified INTEGER,
-    verdict TEXT NOT NULL, lat REAL, lon REAL, radius_m REAL
-) WITHOUT ROWID;
-CREATE TABLE rules (folder TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, device TEXT, witnesses TEXT);
-CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)
-"""
-_STORED = pl.Schema(
-    {**dict.fromkeys(SIGNS[:3], pl.String()), **dict.fromkeys(SIGNS[3:], pl.Int64()), **dict([*VERDICTS.items()][1:])}
+PINS = pl.Schema(
+    {
+        "id": pl.String(),
+        "pin_place": pl.String(),  # as it is shown
+        "pin_lat": pl.Float64(),
+        "pin_lon": pl.Float64(),
+        "pin_radius_m": pl.Float64(),
+    }
 )
+OUTDATED = pl.Schema({"id": pl.String(), "outdated_lat": pl.Float64(), "outdated_lon": pl.Float64()})
+"""Stored estimates that rest on something that the user has since taken back or contradicted."""
 
-
-@dataclass(frozen=True)
-class Rule:
-    """A decision about a stretch of one device's pictures."""
-
-    kind: RuleKind
-    text: str
-    """As the `Settings` field of that name takes it."""
-    device: str
-    witnesses: tuple[str, ...]
-    """Some of the stretch's `taken` values. The rule follows these pictures when their library moves."""
+_VERSION = 2
+_SCHEMA = """
+CREATE TABLE files (
+    path TEXT PRIMARY KEY, device TEXT, taken TEXT, size INTEGER, modified INTEGER,
+    verdict TEXT, lat REAL, lon REAL, radius_m REAL,
+    pin_place TEXT, pin_lat REAL, pin_lon REAL, pin_radius_m REAL,
+    outdated_lat REAL, outdated_lon REAL
+) WITHOUT ROWID;
+CREATE TABLE statements (statement TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)
+"""
+_DECIDED = {name: kind for name, kind in {**VERDICTS, **PINS, **OUTDATED}.items() if name != "id"}
+_FILES = pl.Schema({**dict.fromkeys(SIGNS[:3], pl.String()), **dict.fromkeys(SIGNS[3:], pl.Int64()), **_DECIDED})
+_IS_DECIDED = pl.any_horizontal(pl.col(*_DECIDED).is_not_null())
 
 
 @dataclass(frozen=True)
 class Decisions:
+    """The tables are sorted by id, and never hold an item with a real fix."""
+
     verdicts: pl.DataFrame = field(default_factory=VERDICTS.to_frame)
-    """`VERDICTS`, sorted by id. Never for an item with a real fix."""
-    rules: tuple[Rule, ...] = ()
-
-    @property
-    def clocks(self) -> tuple[str, ...]:
-        return self._texts("clocks")
-
-    @property
-    def together(self) -> tuple[str, ...]:
-        return self._texts("together")
-
-    @property
-    def apart(self) -> tuple[str, ...]:
-        return self._texts("apart")
-
-    @cached_property
-    def digest(self) -> str:
-        """Equal for equal decisions, in every process."""
-        return xxhash.xxh3_128_hexdigest(
-            json.dumps([self.clocks, self.together, self.apart, self.verdicts.write_csv()]).encode()
-        )
-
-    def _texts(self, kind: str) -> tuple[str, ...]:
-        return tuple(rule.text for rule in self.rules if rule.kind == kind)
+    pins: pl.DataFrame = field(default_factory=PINS.to_frame)
+    outdated: pl.DataFrame = field(default_factory=OUTDATED.to_frame)
+    statements: tuple[Statement, ...] = ()
+    """The oldest first."""
 
 
-def read_decisions(folder: Path, items: pl.DataFrame) -> Decisions:
-    """The decisions about a folder's scanned items, whatever they were called and wherever they were at the time."""
+def read_decisions(items: pl.DataFrame) -> Decisions:
+    """The decisions about scanned items, whatever they were called at the time, and the statements about any item."""
     with _open() as database:
-        return Decisions(_read_verdicts(database, items), tuple(_read_rules(database, folder, items).values()))
+        with decoding():
+            statements = tuple(read_statements(database))
+            stored = pl.DataFrame(database.execute("SELECT * FROM files").fetchall(), _FILES, orient="row")
+        if stored.is_empty():
+            return Decisions(statements=statements)
+        found = _follow(database, stored, signs_of(items))
+    found = found.join(items.select("id", pl.col("source").fill_null("estimate")), on="id").sort("id")
+    estimated, moved = pl.col("source") == "estimate", (pl.col("source") == "user") & (pl.col("verdict") == "moved")
+    return Decisions(
+        found.filter(estimated | moved).select(*VERDICTS).drop_nulls("verdict"),
+        found.filter(estimated).select(*PINS).drop_nulls("pin_lat"),
+        found.filter(estimated).select(*OUTDATED).drop_nulls("outdated_lat"),
+        statements,
+    )
 
 
-def save_verdicts(items: pl.DataFrame, verdicts: pl.DataFrame) -> None:
-    """Stores `VERDICTS` about some of `items`. A null verdict takes the earlier one back."""
-    rows = signs_of(items.join(verdicts, on="id", how="semi")).join(verdicts, on="id")
+def save_decisions(items: pl.DataFrame, *tables: pl.DataFrame) -> None:
+    """Stores `VERDICTS`, `PINS` or `OUTDATED` about some of `items`, all or none. Nulls take the earlier ones back."""
     with _open() as database:
-        _replace_verdicts(database, rows["path"], rows.drop_nulls("verdict"))
+        _save(database, items, tables)
 
 
-def save_rules(folder: Path, items: pl.DataFrame, rules: Sequence[Rule]) -> None:
-    """Makes `rules` the only ones for this folder's items."""
-    rows = [(_name_of(folder), rule.kind, rule.text, rule.device, json.dumps(rule.witnesses)) for rule in rules]
+def save_statements(
+    old: Sequence[Statement], new: Sequence[Statement], items: pl.DataFrame, outdated: pl.DataFrame
+) -> None:
+    """Puts `new` in the place of `old`, and notes the stored estimates that this makes `OUTDATED`."""
     with _open() as database:
-        earlier = _read_rules(database, folder, items)
-        database.executemany("DELETE FROM rules WHERE rowid = ?", [(number,) for number in earlier])
-        database.executemany("INSERT INTO rules VALUES (?, ?, ?, ?, ?)", rows)
+        replace_statements(database, old, new)
+        _save(database, items, [outdated])
 
 
 def read_preference(name: str) -> str | None:
     with _open() as database:
-        found = database.execute("SELECT value FROM preferences WHERE name = ?", (name,)).fetchone()
+        found = database.execute("SELECT CAST(value AS TEXT) FROM preferences WHERE name = ?", (name,)).fetchone()
     return found[0] if found else None
 
 
@@ -117,43 +106,39 @@ def save_preference(name: str, value: str) -> None:
 
 
 def _open() -> AbstractContextManager[sqlite3.Connection]:
-    return open_database("decisions", _SCHEMA, _VERSION)
+    return open_database("decisions", _SCHEMA, _VERSION, upgrades={1: decisions_from_format_1})
 
 
-def _name_of(folder: Path) -> str:
-    return path_to_text(Path(folder).resolve())
+def _save(database: sqlite3.Connection, items: pl.DataFrame, tables: Sequence[pl.DataFrame]) -> None:
+    for table in (table for table in tables if len(table)):
+        present = signs_of(items)
+        rows = present.join(table, on="id")
+        _store(database, rows.drop("id"))
+        _store(database, confusable(present, rows).select(SIGNS), overwrite=False)
 
 
-def _read_verdicts(database: sqlite3.Connection, items: pl.DataFrame) -> pl.DataFrame:
-    rows = database.execute("SELECT * FROM verdicts").fetchall()
-    if not rows:
-        return VERDICTS.to_frame()
-    stored, present = pl.DataFrame(rows, _STORED, orient="row"), signs_of(items)
+def _follow(database: sqlite3.Connection, stored: pl.DataFrame, present: pl.DataFrame) -> pl.DataFrame:
+    """The stored rows of the present files, with their ids. Their new signs are stored, for the next change."""
     found = stored.join(recognise(stored, present), on="path")
-    # Storing the new signs lets a file be followed through one change after another.
     changed = found.join(present, on=["id", *SIGNS], how="anti")
-    if changed.height:
-        _replace_verdicts(database, changed["path"], changed.drop(SIGNS).join(present, on="id"))
-    source = pl.col("source").fill_null("estimate")
-    still_open = (source == "estimate") | ((source == "user") & (pl.col("verdict") == "moved"))
-    return found.join(items.select("id", "source"), on="id").filter(still_open).select(*VERDICTS).sort("id")
+    if len(changed):
+        database.executemany("DELETE FROM files WHERE path = ?", changed.select("path").iter_rows())
+        _store(database, changed.drop(SIGNS).join(present, on="id").select(*_FILES))
+    unknown = present.join(found, on="id", how="anti")
+    decided = present.join(found.filter(_IS_DECIDED), on="id", how="semi")
+    _store(database, confusable(unknown, decided).select(SIGNS), overwrite=False)
+    return found
 
 
-def _replace_verdicts(database: sqlite3.Connection, old_paths: pl.Series, new: pl.DataFrame) -> None:
-    database.executemany("DELETE FROM verdicts WHERE path = ?", old_paths.to_frame().iter_rows())
+def _store(database: sqlite3.Connection, rows: pl.DataFrame, *, overwrite: bool = True) -> None:
+    """A row at the same path keeps its other columns, unless it is about another file."""
+    if rows.is_empty():
+        return
+    if overwrite:
+        others = "DELETE FROM files WHERE path = ? AND (device, taken, size, modified) IS NOT (?, ?, ?, ?)"
+        database.executemany(others, rows.select(SIGNS).iter_rows())
+    update = "UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in rows.columns) if overwrite else "NOTHING"
+    values = ", ".join("?" * rows.width)
     database.executemany(
-        "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", new.select(*_STORED).iter_rows()
+        f"INSERT INTO files ({', '.join(rows.columns)}) VALUES ({values}) ON CONFLICT DO {update}", rows.iter_rows()
     )
-
-
-def _read_rules(database: sqlite3.Connection, folder: Path, items: pl.DataFrame) -> dict[int, Rule]:
-    here, rules = Path(folder).resolve(), {}
-    for number, made_in, kind, text, device, witnesses in database.execute("SELECT rowid, * FROM rules ORDER BY rowid"):
-        rule, there = Rule(kind, text, device, tuple(json.loads(witnesses))), Path(text_to_path(made_in))
-        related = here.is_relative_to(there) or there.is_relative_to(here) or not there.exists()
-        seen = (pl.col("device").fill_null(device) == device) & pl.any_horizontal(
-            pl.col("taken", "recorded").is_in(rule.witnesses)
-        )
-        if related and items.select(seen.any()).item():
-            rules[number] = rule
-    return rules

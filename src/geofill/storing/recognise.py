@@ -37,6 +37,19 @@ def signs_of(items: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def confusable(files: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
+    """The `files` that could pass for a `decided` one by taking its name. Knowing them too keeps the two apart."""
+    beside = (pl.col("path").str.replace(r"[^/\\]*$", ""), "device")
+    files = files.filter(pl.col("device").is_in(decided["device"].unique().implode()))
+    alike = (
+        files.join(decided.filter(pl.col(sign).cast(pl.String) != ""), on=sign, how="semi").join(
+            decided, on=beside, how="semi"
+        )
+        for sign in ("modified", "taken")
+    )
+    return pl.concat(alike).unique("path")
+
+
 def recognise(known: pl.DataFrame, present: pl.DataFrame) -> pl.DataFrame:
     """Pairs each `known` file's `path` with its `id` among the `present` ones, where there is exactly one."""
     same = known.join(present, on=SIGNS).select("path", "id")

@@ -1,16 +1,17 @@
-"""The last `auto` run on each folder: its options, which are the user's, and its results, which can be made again."""
+"""The last `auto` run on each library: its options, and its results, for `write` and `review` to reuse."""
 
 import io
 import json
 import sqlite3
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 import polars as pl
+import xxhash
 
-from geofill.core.paths import path_to_text
-from geofill.storing.database import open_database
+from geofill.runtime.progress import notices
+from geofill.storing.database import DamagedError, decoding, open_database
 
 _VERSION = 1
 _SCHEMA = """
@@ -20,44 +21,87 @@ CREATE TABLE runs (
 CREATE TABLE folders (folder TEXT PRIMARY KEY, run INTEGER NOT NULL);
 CREATE TABLE results (run INTEGER NOT NULL, name TEXT NOT NULL, frame BLOB NOT NULL, PRIMARY KEY (run, name))
 """
+_CHECKED = " "  # in the `fingerprint` column, before each checksum. Release 0.1.0 wrote none.
 
 
 @dataclass(frozen=True)
 class StoredRun:
+    libraries: tuple[str, ...]
+    """The names of those whose last run this is."""
     inputs: tuple[str, ...]
-    options: str
+    options: dict[str, Any]
     fingerprint: str
-    """Of everything that the results depend on."""
+    """Of everything that the results depend on. Empty if they are lost."""
     results: dict[str, pl.DataFrame]
 
 
-def save_run(folders: tuple[Path, ...], run: StoredRun) -> None:
-    frames = [(name, frame.write_ipc(None, compression="lz4").getvalue()) for name, frame in run.results.items()]
-    with _open() as database:
-        row = (json.dumps(run.inputs), run.options, run.fingerprint)
-        number = database.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?)", row).lastrowid
-        database.executemany("REPLACE INTO folders VALUES (?, ?)", [(path_to_text(one), number) for one in folders])
+def save_run(run: StoredRun) -> None:
+    frames = {name: frame.write_ipc(None, compression="lz4").getvalue() for name, frame in run.results.items()}
+    inputs, options = json.dumps(run.inputs), json.dumps(run.options)
+    checks = _CHECKED.join([run.fingerprint, _checksum([inputs.encode(), options.encode()]), _checksum_of(frames)])
+
+    def save(database: sqlite3.Connection) -> None:
+        number = database.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?)", (inputs, options, checks)).lastrowid
+        database.executemany("REPLACE INTO folders VALUES (?, ?)", [(name, number) for name in run.libraries])
         for table in ("runs", "results"):
             database.execute(f"DELETE FROM {table} WHERE run NOT IN (SELECT run FROM folders)")
-        database.executemany("INSERT INTO results VALUES (?, ?, ?)", [(number, *frame) for frame in frames])
+        database.executemany("REPLACE INTO results VALUES (?, ?, ?)", [(number, *frame) for frame in frames.items()])
+
+    _afresh_if_damaged(save)
 
 
-def last_run(folder: Path) -> StoredRun | None:
-    """The newest run on this folder, or on one that holds it."""
-    around = json.dumps([path_to_text(one) for one in (folder, *folder.parents)])
-    with _open() as database:
+def last_run(names: Sequence[str]) -> StoredRun | None:
+    """The newest run on any of these libraries."""
+
+    def read(database: sqlite3.Connection) -> StoredRun | None:
         database.execute("BEGIN")
-        found = database.execute(
-            "SELECT run, inputs, options, fingerprint FROM runs JOIN folders USING (run) "
-            "WHERE folder IN (SELECT value FROM json_each(?)) ORDER BY run DESC",
-            (around,),
-        ).fetchone()
-        if not found:
+        query = "SELECT max(run) FROM folders WHERE folder IN (SELECT value FROM json_each(?))"
+        number = database.execute(query, (json.dumps(names),)).fetchone()
+        row = database.execute("SELECT inputs, options, fingerprint FROM runs WHERE run = ?", number).fetchone()
+        if not row:
             return None
-        frames = database.execute("SELECT name, frame FROM results WHERE run = ?", found[:1]).fetchall()
-    results = {name: pl.read_ipc(io.BytesIO(frame)) for name, frame in frames}
-    return StoredRun(tuple(json.loads(found[1])), found[2], found[3], results)
+        libraries = tuple(name for (name,) in database.execute("SELECT folder FROM folders WHERE run = ?", number))
+        frames = dict(database.execute("SELECT name, frame FROM results WHERE run = ?", number))
+        with decoding():
+            fingerprint, *checksums = str(row[2]).split(_CHECKED)
+            if checksums and checksums[0] != _checksum(str(text).encode() for text in row[:2]):
+                raise ValueError("wrong checksum")
+            whole = checksums[1:] == [_checksum_of(frames)]
+            results = {name: pl.read_ipc(io.BytesIO(frame)) for name, frame in frames.items() if whole}
+            return StoredRun(libraries, tuple(json.loads(row[0])), json.loads(row[1]), fingerprint * whole, results)
+
+    return _afresh_if_damaged(read)
 
 
-def _open() -> AbstractContextManager[sqlite3.Connection]:
-    return open_database("runs", _SCHEMA, _VERSION)
+def options_by_folder() -> list[tuple[list[str], dict[str, Any]]]:
+    """The libraries and the options of every run, the oldest first."""
+
+    def read(database: sqlite3.Connection) -> list[tuple[list[str], dict[str, Any]]]:
+        query = "SELECT json_group_array(folder), options FROM runs JOIN folders USING (run) GROUP BY run ORDER BY run"
+        with decoding():
+            return [(json.loads(folders), json.loads(options)) for folders, options in database.execute(query)]
+
+    return _afresh_if_damaged(read)
+
+
+def _afresh_if_damaged[Result](work: Callable[[sqlite3.Connection], Result]) -> Result:
+    """Nothing here is worth stopping for: tracks, clocks and companions are kept with the decisions."""
+    try:
+        with open_database("runs", _SCHEMA, _VERSION) as database:
+            return work(database)
+    except DamagedError as error:
+        error.path.unlink(missing_ok=True)
+        notices.warning("%s was damaged, and is made afresh. Give any option such as --max-radius again.", error.path)
+    with open_database("runs", _SCHEMA, _VERSION) as database:
+        return work(database)
+
+
+def _checksum_of(frames: dict[str, bytes]) -> str:
+    return _checksum(part for name in sorted(frames) for part in (bytes(name, "utf-8"), frames[name]))
+
+
+def _checksum(parts: Iterable[bytes]) -> str:
+    digest = xxhash.xxh3_64()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()

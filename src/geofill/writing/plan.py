@@ -1,4 +1,4 @@
-"""Decides what each file should say, from a run's estimates and the verdicts of review."""
+"""Turns the chosen positions and times into requests, grouped by the sidecar that their files could share."""
 
 from collections import defaultdict
 from operator import itemgetter
@@ -6,7 +6,6 @@ from operator import itemgetter
 import polars as pl
 
 from geofill.core.flags import Flag
-from geofill.core.geo import metres_between, to_points
 from geofill.core.items import has
 from geofill.core.paths import text_to_path
 from geofill.gazetteer.nearest import name_places
@@ -14,49 +13,6 @@ from geofill.writing.requests import Correction, Job, Position, Request
 
 _POSITION = itemgetter("new_lat", "new_lon", "new_source", "radius_m", "method", "altitude_m")
 _FLAGS = itemgetter("withdraw", "overruled", "marked", "name_is_shared")
-
-
-def choose_positions(items: pl.DataFrame, estimates: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
-    """The items with `new_lat`, `new_lon`, `new_source`, `radius_m`, `method`, `altitude_m` and what is to go."""
-    table = items.join(
-        estimates.select("id", "status", "radius_m", "method", "altitude_m", new_lat="lat", new_lon="lon"),
-        on="id",
-        how="left",
-        maintain_order="left",
-    ).join(
-        verdicts.select("id", "verdict", chosen_lat="lat", chosen_lon="lon", chosen_radius="radius_m"),
-        on="id",
-        how="left",
-        maintain_order="left",
-    )
-    held, new, chosen = (to_points(table[f"{at}lat"], table[f"{at}lon"]) for at in ("", "new_", "chosen_"))
-    table = table.with_columns(
-        from_held=pl.Series(metres_between(held, new), nan_to_null=True),
-        from_chosen=pl.Series(metres_between(chosen, new), nan_to_null=True),
-    )
-    verdict, source = pl.col("verdict").fill_null(""), pl.col("source").fill_null("")
-    rejected = (verdict == "rejected").any().over(pl.coalesce("shot", "id")) & ~verdict.is_in(["accepted", "moved"])
-    # A run with less to go on, such as one without the track, does not blunt an earlier estimate that it agrees with.
-    sharper = (pl.col("accuracy_m") < pl.col("radius_m") / 2) & (pl.col("from_held") < pl.col("radius_m"))
-    confident = (pl.col("status") == "confident") & ~rejected & ~sharper.fill_null(False)
-    reviewed = verdict.is_in(["accepted", "moved"]) & (source != "fix")
-    automatic = confident & source.is_in(["", "estimate"])
-
-    def pick(of_review: pl.Expr, of_run: str) -> pl.Expr:
-        return pl.when(reviewed).then(of_review).when(automatic).then(of_run)
-
-    moved = verdict == "moved"
-    return table.with_columns(
-        new_lat=pick(pl.col("chosen_lat"), "new_lat"),
-        new_lon=pick(pl.col("chosen_lon"), "new_lon"),
-        radius_m=pick(pl.col("chosen_radius"), "radius_m"),
-        method=pick(pl.when(moved).then(pl.lit("review")).otherwise(pl.col("method").fill_null("auto")), "method"),
-        altitude_m=pick(pl.when(pl.col("from_chosen") < 1).then("altitude_m"), "altitude_m"),
-        new_source=pl.when(moved).then(pl.lit("user")).otherwise(pl.lit("estimate")),
-        withdraw=rejected & (source == "estimate"),
-        overruled=has(Flag.OVERRULED) & ~reviewed,
-        doubted=(source == "estimate") & ~rejected & ~reviewed & pl.col("status").is_in(["unsure", "unplaced"]),
-    )
 
 
 def with_place_names(table: pl.DataFrame) -> pl.DataFrame:

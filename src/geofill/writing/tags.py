@@ -117,6 +117,10 @@ def _with_earlier_extras(position: Position, present: Fields) -> Position:
     """An altitude and place names from an earlier write stay as long as the position does."""
     if not mark.repeats(names.mark_in(present), position.lat, position.lon):
         return position
+    # A video holds five decimals, so a position that was read back from one differs from its mark.
+    position = position._replace(
+        lat=number(present[names.MARK_POSITION[0]]), lon=number(present[names.MARK_POSITION[1]])
+    )
     if position.altitude_m is None and math.isfinite(earlier := number(present.get(names.MARK_ALTITUDE, ""))):
         position = position._replace(altitude_m=earlier)
     if position.place is None and (ours := _our_place_names(present)):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import geofill
-from geofill.api.statements import Option, Statement, read_clock, read_companions, read_rules
+from geofill.api.statements import read_clock, read_companions, read_rules
 from geofill.core.errors import InputError
 from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.placing.collection import Collection
@@ -18,6 +18,7 @@ from geofill.placing.settings import Settings
 from geofill.placing.timeline.given import told
 from geofill.placing.timeline.sessions import sessions
 from geofill.placing.timeline.stamps import read_stamps
+from geofill.storing.statements import Option, Statement
 from geofill.text.times import read_offset, spell_dates, spell_error
 from tests.placing.timeline.outings import DAY, HOUR, seconds_of, spelled
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from geofill.cli import placing_options as placing
 from geofill.evaluating.choices import Hide
 from geofill.placing.settings import Aggregate, Distance
 
@@ -33,20 +34,20 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Score the inputs, which are MediaEval runs, against this file.")
     ] = None,
     haversine: Annotated[bool, Option("--haversine", help="Measure on a sphere, as MediaEval 2011 did.")] = False,
-    track: Annotated[list[Path] | None, Option(metavar="FILE", help="A track of where you were.")] = None,
-    reference: Annotated[list[Path] | None, Option(metavar="INPUT", help="More located items, or an index.")] = None,
-    clock: Annotated[list[str] | None, Option(metavar="DEVICE=+2:07:00", help="As for locate.")] = None,
-    together: Annotated[list[str] | None, Option(metavar="DEVICE+DEVICE", help="As for locate.")] = None,
-    apart: Annotated[list[str] | None, Option(metavar="DEVICE+DEVICE", help="As for locate.")] = None,
-    no_pictures: Annotated[bool, Option("--no-pictures", help="As for locate.")] = False,
-    max_radius: Annotated[str, Option(metavar="DISTANCE", help="As for locate.")] = "1km",
-    session_gap: Annotated[str, Option(metavar="DURATION", help="As for locate.")] = "4h",
+    track: placing.Track = None,
+    clock: placing.Clock = None,
+    together: placing.Together = None,
+    apart: placing.Apart = None,
+    reference: placing.Reference = None,
+    no_pictures: placing.NoPictures = False,
+    max_radius: placing.MaxRadius = None,
+    session_gap: placing.SessionGap = None,
+    gazetteer: placing.Gazetteer = None,
+    model: placing.Model = None,
     neighbours: Annotated[int, Option(metavar="N", min=1, help="As for locate.")] = 25,
     reach: Annotated[str | None, Option(metavar="DISTANCE", help="As for locate.")] = None,
     distance: Annotated[Distance, Option(help="As for locate.")] = "intersection",
     aggregate: Annotated[Aggregate, Option(help="As for locate.")] = "rrf",
-    gazetteer: Annotated[Path | None, Option(metavar="FILE", help="As for locate.")] = None,
-    model: Annotated[Path | None, Option(metavar="DIR", help="As for locate.")] = None,
 ) -> None:
     """Hide known positions, and score how well the methods find them."""
     options: dict[str, Any] = dict(locals())

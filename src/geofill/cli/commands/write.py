@@ -1,9 +1,11 @@
 """`geofill write`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
+
+from geofill.cli import placing_options as placing
 
 _SHOWN_BEFORE_ASKING = 10
 
@@ -17,15 +19,33 @@ def write(
     times: Annotated[bool, Option("--times", help="Also correct the capture times of a wrong clock.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="List what would be written, and touch nothing.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    track: placing.Track = None,
+    clock: placing.Clock = None,
+    same_moment: placing.SameMoment = None,
+    together: placing.Together = None,
+    apart: placing.Apart = None,
+    forget: placing.Forget = False,
+    reference: placing.Reference = None,
+    no_pictures: placing.NoPictures = False,
+    without: placing.Without = None,
+    max_radius: placing.MaxRadius = None,
+    session_gap: placing.SessionGap = None,
+    gazetteer: placing.Gazetteer = None,
+    model: placing.Model = None,
+    cluster: placing.Cluster = None,
 ) -> None:
     """Store confident and accepted estimates, in XMP sidecars or inside the files."""
+    typed: dict[str, Any] = dict(locals(), pictures=not no_pictures)
+
     from geofill.api.library import open_library
+    from geofill.api.options import PlacingOptions
     from geofill.api.write import carry_out, plan_write
     from geofill.api.write_text import plan_lines, preview_lines, result_lines
     from geofill.cli.asking import confirm
     from geofill.cli.terminal import say
 
-    library = open_library(folder)
+    options: Any = {name: value for name, value in typed.items() if name in PlacingOptions.__optional_keys__}
+    library = open_library(folder, options, trial=dry_run)
     plan = plan_write(library, embed=embed, lightroom=lightroom, altitude=altitude, places=places, times=times)
     if dry_run or (plan.jobs and not yes):
         for line in preview_lines(plan, carry_out(plan, dry_run=True), None if dry_run else _SHOWN_BEFORE_ASKING):

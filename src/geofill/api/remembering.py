@@ -1,0 +1,196 @@
+"""Which statements count in a run: those remembered for its files, less what it forgets, and those that it is given."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import polars as pl
+
+from geofill.api.inputs import Loaded
+from geofill.api.statements import DEVICE, is_witness, read_rules, scope_of, split_dates
+from geofill.core.items import RECORDED
+from geofill.core.paths import path_to_text, text_to_path
+from geofill.placing.rules import Rules, Scope
+from geofill.storing.decisions import OUTDATED
+from geofill.storing.statements import Option, Statement, with_witnesses
+
+_COMPANY = (Option.TOGETHER, Option.APART)
+
+
+def recall(stored: Sequence[Statement], loaded: Loaded) -> dict[Statement, Statement]:
+    """Those about the loaded folders: each as it is stored, and with the folders that its pictures have moved to."""
+    found = {statement: _after_a_move(statement, loaded) for statement in stored}
+    return {old: new for old, new in found.items() if any(_overlap(a, b) for a in new.folders for b in loaded.prefixes)}
+
+
+def not_typed_anew(statements: Sequence[Statement], typed: Sequence[Statement]) -> list[Statement]:
+    """Leaves out the tracks that are given again, perhaps at a new path."""
+    return [old for old in statements if not any(_is_same_track(new, old) for new in typed)]
+
+
+def applying(statements: Sequence[Statement], items: pl.DataFrame) -> tuple[Statement, ...]:
+    """Those whose folders and dates hold any of the items."""
+
+    def applies(statement: Statement) -> bool:
+        holds = scope_of(statement).holds_for(pl.col("id"))
+        if statement.devices and statement.option is not Option.SAME_MOMENT:
+            holds &= _recorded_between(*_span(statement))
+        return bool(items.select(holds.any()).item())
+
+    return tuple(filter(applies, statements))
+
+
+def forget(statements: Sequence[Statement], prefixes: Sequence[str]) -> tuple[Statement, ...]:
+    """What is left of the statements: each goes on holding outside these folders."""
+    left = []
+    for statement in statements:
+        folders = tuple(folder for folder in statement.folders if not folder.startswith(tuple(prefixes)))
+        if folders:
+            left.append(replace(statement, folders=folders, excepted=tuple(sorted({*statement.excepted, *prefixes}))))
+    return tuple(left)
+
+
+def remember(
+    earlier: Sequence[Statement], typed: Sequence[Statement], loaded: Loaded, prefixes: tuple[str, ...]
+) -> tuple[Statement, ...]:
+    """Adds what was typed, limited to these folders and to the dates of its pictures there. Raises for a wrong name."""
+    if not (typed and prefixes):
+        return tuple(earlier)
+    own = loaded.items.filter(Scope(folders=prefixes).holds_for(pl.col("id")))
+    statements, now = list(earlier), time.time_ns()
+    for number, statement in enumerate(typed):
+        new = _limited(replace(statement, folders=prefixes, made=now + number), own, loaded)
+        if new is None:
+            continue
+        if new.option is Option.TRACK:  # its new path also serves the other folders that it was given for
+            statements = [replace(old, text=new.text) if _is_same_track(new, old) else old for old in statements]
+        statements = [*(old for old in statements if not _supersedes(new, old, own)), new]
+    return tuple(statements)
+
+
+def outdated_by(before: Sequence[Statement], after: Sequence[Statement], loaded: Loaded) -> pl.DataFrame:
+    """`OUTDATED`: the stored estimates whose clock has changed, or that have lost a companion."""
+    if before == after or "estimate" not in loaded.items["source"]:
+        return OUTDATED.to_frame()
+    stored = loaded.items.filter(source="estimate")
+    old, new = (_said_of_each(read_rules(each, loaded.items, loaded.tracks), loaded.items) for each in (before, after))
+    changed = (pl.col("clock") != pl.col("clock_new")) | (pl.col("company_new") < pl.col("company"))
+    ids = old.join(new, on="id", suffix="_new").filter(changed)
+    return stored.join(ids, on="id", how="semi").select("id", outdated_lat="lat", outdated_lon="lon")
+
+
+def _said_of_each(rules: Rules, items: pl.DataFrame) -> pl.DataFrame:
+    """For each item, its stated `clock`, and whether it is in `company` (1), apart (-1) or neither is said (0)."""
+    wall = RECORDED.str.head(19).str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False).dt.epoch("s")
+    clock, company = pl.lit(""), pl.lit(0)
+    for rule in rules.clocks:
+        holds = (rule.device == DEVICE) & rule.scope.holds_at(wall) & rule.scope.holds_for(pl.col("id"))
+        clock = pl.when(holds).then(pl.lit(f"{rule.ahead_s}{rule.zone}")).otherwise(clock)
+    for pair in rules.same_moments:
+        paired = DEVICE.is_in(DEVICE.filter(pl.col("id").is_in([pair.first, pair.second])).implode())
+        clock = clock + pl.when(paired).then(pl.lit(str(pair))).otherwise(pl.lit(""))
+    for link in rules.companions:
+        holds = DEVICE.is_in(link.devices) & link.scope.holds_at(wall) & link.scope.holds_for(pl.col("id"))
+        company = pl.when(holds).then(1 if link.together else -1).otherwise(company)
+    return items.select("id", clock=clock, company=company)
+
+
+def _span(statement: Statement) -> tuple[str, str]:
+    """The first and the last second of one that has been remembered."""
+    first, _, last = split_dates(statement.text)[1].partition("..")
+    return first, last
+
+
+def _recorded_between(first: str, last: str) -> pl.Expr:
+    return RECORDED.str.head(19).is_between(pl.lit(first), pl.lit(last))
+
+
+def _is_same_track(new: Statement, old: Statement) -> bool:
+    moved = os.path.basename(old.text) == os.path.basename(new.text) and not os.path.exists(text_to_path(old.text))
+    return new.option is old.option is Option.TRACK and (moved or old.text == new.text)
+
+
+def _overlap(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)
+
+
+def _after_a_move(statement: Statement, loaded: Loaded) -> Statement:
+    was_at = statement.example or statement.folders[0]
+    if not (statement.witnesses and os.path.isabs(was_at)) or os.path.lexists(text_to_path(was_at)):
+        return statement
+    known = Scope(folders=statement.folders + statement.excepted).holds_for(pl.col("id"))
+    seen = loaded.items.filter(is_witness(statement), ~known)["id"]
+    new = [prefix for prefix in loaded.prefixes if seen.str.starts_with(prefix).any()]
+    if not new:
+        return statement
+    # A renamed trip must not take its track to the rest of the library.
+    folders = (os.path.commonpath(seen.filter(seen.str.starts_with(one)).map_elements(os.path.dirname)) for one in new)
+    return replace(statement, folders=(*statement.folders, *(os.path.join(folder, "") for folder in folders)))
+
+
+def _limited(statement: Statement, own: pl.DataFrame, loaded: Loaded) -> Statement | None:
+    """With its devices' full names, its dates and its witnesses. `None` if it is about none of the `own` items."""
+    if statement.option is Option.TRACK:
+        return with_witnesses(replace(statement, text=path_to_text(statement.text)), own)
+    rules = read_rules([replace(statement, folders=())], loaded.items, loaded.tracks)
+    if rules.same_moments:
+        ids = [rules.same_moments[0].first, rules.same_moments[0].second]
+        pair = own.filter(pl.col("id").is_in(ids)).select("path", device=DEVICE, recorded=RECORDED)
+        paths, devices, times = (tuple(column) for column in pair.iter_columns())
+        text = "=".join(map(os.path.basename, paths))
+        return (
+            replace(statement, text=text, devices=devices, witnesses=times, example=paths[0])
+            if len(pair) == 2
+            else None
+        )
+    said, dates = split_dates(statement.text)
+    if rules.clocks:
+        devices, said = (rules.clocks[0].device,), f"{rules.clocks[0].device}={said.rpartition('=')[2].strip()}"
+    else:
+        devices = tuple(sorted(rules.companions[0].devices, key=lambda name: _share_located(own, name)))
+        said = "+".join(devices)
+    scope = scope_of(statement)
+    pictures = own.filter(DEVICE.is_in(devices), RECORDED.is_not_null())
+    if pictures.is_empty():
+        return None
+    days = pictures.select(RECORDED.str.head(10).sort()).to_series()
+    span = (_moment(scope.start), _moment(scope.end - 1)) if dates else (f"{days[0]}T00:00:00", f"{days[-1]}T23:59:59")
+    within = pictures.filter(_recorded_between(*span))
+    return with_witnesses(replace(statement, text=f"{said}@{'..'.join(span)}", devices=devices), within)
+
+
+def _share_located(items: pl.DataFrame, device: str) -> float:
+    """A track has no items, and counts as located throughout."""
+    return float(items.filter(device == DEVICE).select(pl.col("source").eq_missing("fix").mean().fill_null(1)).item())
+
+
+def _moment(seconds: float) -> str:
+    epoch = datetime(1970, 1, 1)
+    low, high = ((end - epoch).total_seconds() for end in (datetime.min, datetime(9999, 12, 31)))
+    return (epoch + timedelta(seconds=min(max(seconds, low), high))).isoformat(timespec="seconds")
+
+
+def _supersedes(new: Statement, old: Statement, own: pl.DataFrame) -> bool:
+    """Whether `old` has nothing left to say."""
+    if not all(folder.startswith(new.folders) for folder in old.folders):
+        return False
+    if new.option is Option.TRACK:
+        return _is_same_track(new, old)
+    if new.option is Option.SAME_MOMENT:
+        return any(_contradicted_by_pair(new, old, own))
+    alike = new.option is old.option or (new.option in _COMPANY and old.option in _COMPANY)
+    outer, inner = scope_of(new), scope_of(old)
+    return alike and set(new.devices) == set(old.devices) and outer.start <= inner.start and inner.end <= outer.end
+
+
+def _contradicted_by_pair(pair: Statement, old: Statement, own: pl.DataFrame) -> Iterator[bool]:
+    """A stated clock goes before a pair, so an earlier one for the pair's camera has to go. So does an earlier try."""
+    shares = [_share_located(own, device) for device in pair.devices]
+    for device, taken, share in zip(pair.devices, pair.witnesses, shares, strict=True):
+        if old.option is Option.SAME_MOMENT and share == min(shares):
+            yield (device, taken) in zip(old.devices, old.witnesses, strict=True)
+        elif old.option is Option.CLOCK and old.devices == (device,) and share < max(shares):
+            first, last = _span(old)
+            yield first <= taken[:19] <= last
