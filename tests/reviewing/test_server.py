@@ -9,8 +9,11 @@ import pytest
 from PIL import Image
 
 import geofill
-from geofill.reviewing.rules import cleared, rule_for
+from geofill.core.items import conform
+from geofill.reading.media.assemble import SCANNED
+from geofill.reviewing.rules import cleared, statement_for
 from geofill.runtime.folders import cache_folder
+from geofill.storing.statements import Option
 
 
 def test_only_the_page_with_its_token_is_answered(serve, library):
@@ -166,8 +169,9 @@ def test_a_later_decision_about_part_of_a_stretch_leaves_the_rest():
     items = pl.DataFrame({"device": "Cam@home", "taken": [f"2024-05-0{day}T10:00:00.5+02:00" for day in range(1, 6)]})
     whole = {"device": "Cam@home", "companion": "Phone", "first": items["taken"][0], "last": items["taken"][-1]}
     middle = whole | {"first": items["taken"][2], "last": items["taken"][2]}
-    rules = cleared(middle, items, [rule_for(whole, items, "together")], "together", "apart")
+    items = conform(items.with_columns(id=pl.lit("/photos/a.jpg")), SCANNED)
+    rules = cleared(middle, [statement_for(whole, items, "/photos/", Option.TOGETHER)], Option.TOGETHER, Option.APART)
     assert [rule.text for rule in rules] == [
-        "Cam@home+Phone@2024-05-01T10:00:00..2024-05-02T10:00:00",
-        "Cam@home+Phone@2024-05-04T10:00:00..2024-05-05T10:00:00",
+        "Cam@home+Phone@2024-05-01T10:00:00..2024-05-03T09:59:59",
+        "Cam@home+Phone@2024-05-03T10:00:01..2024-05-05T10:00:00",
     ]
