@@ -1,6 +1,8 @@
 """GPX and Garmin's TCX, as rows of text. Both define their times as UTC, so one without a zone is UTC too."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import polars as pl
 
@@ -9,27 +11,44 @@ from geofill.reading.tables.raw import CellError
 from geofill.reading.tracks.invented import NoJourney, is_virtual_type, names_a_trainer
 from geofill.reading.tracks.markup import Element, children, element_batches, local_name
 from geofill.reading.tracks.points import to_points
+from geofill.reading.tracks.source import track_blocks
 from geofill.reading.unpacking import InputFile
 
-Row = tuple[int, str | None, str | None, str | None, str | None, str | None]
-"""The kind of point, as an index of `_KINDS`; then its time, latitude, longitude, altitude and HDOP."""
+Row = tuple[str | None, ...]
+"""The kind of point, one of `_KINDS`; then its latitude, longitude, altitude, time and HDOP."""
 
-_KINDS = {"trkpt": 0, "wpt": 1, "rtept": 2}
-_TEXTS = ("time", "lat", "lon", "altitude_m", "accuracy_m")
+_KINDS = ("trkpt", "wpt", "rtept")
+_PLAIN_POINT = re.compile(r'<(trkpt) lat="([^"]*)" lon="([^"]*)">\s*(?:<ele>([^<]*)</ele>\s*)?<time>([^<]*)</time>()')
+_TEXTS = ("kind", "lat", "lon", "altitude_m", "time", "accuracy_m")
 _ROWS_AT_ONCE = 100_000
 
 
 def gpx_rows(file: InputFile) -> Iterator[list[Row]]:
+    """The points of a small, plain track are found by a pattern, in a third of the XML parser's time."""
+    blocks = track_blocks(file)
+    first = list(islice(blocks, 2))
+    start, end = (first[0].find(b"<trkpt"), first[0].rfind(b"</trkpt>")) if len(first) == 1 else (0, 0)
+    text = first[0][start:end].decode("latin-1") if 0 < start < end else ""
+    is_plain = text and not any(sign in text for sign in ("<!", "<trk>", "<trk ", "<fix", "<hdop"))
+    if is_plain and len(rows := _PLAIN_POINT.findall(text)) == text.count("<trkpt"):
+        # The parser still sees all around them, with the last point to show whether their track is a real one.
+        around = first[0][:start] + first[0][first[0].rfind(b"<trkpt", 0, end) :]
+        parsed = list(chain.from_iterable(_parsed_gpx_rows(file, [around])))
+        yield rows[:-1] + parsed if any(row[0] == "trkpt" for row in parsed) else parsed
+    else:
+        yield from _parsed_gpx_rows(file, chain(first, blocks))
+
+
+def _parsed_gpx_rows(file: InputFile, blocks: Iterable[bytes]) -> Iterator[list[Row]]:
     virtual: Element | None = None
     found = False
-    for batch in element_batches(file, *_KINDS, "name", "type"):
+    for batch in element_batches(file, blocks, *_KINDS, "name", "type"):
         rows: list[Row] = []
         creator = batch[0].getroottree().getroot().get("creator", "")
         if names_a_trainer(creator, whole=True):
             raise NoJourney.virtual(file)
         for element in batch:
-            kind = _KINDS.get(name := local_name(element.tag))
-            if kind is None:
+            if (name := local_name(element.tag)) not in _KINDS:
                 label, parent = element.text or "", element.getparent()
                 says_so = is_virtual_type(label, creator) if name == "type" else names_a_trainer(label)
                 if says_so and parent is not None and local_name(parent.tag) == "trk":
@@ -37,7 +56,7 @@ def gpx_rows(file: InputFile) -> Iterator[list[Row]]:
             elif virtual is None or virtual not in element.iterancestors():
                 text = children(element).get
                 if text("fix") != "none":
-                    rows.append((kind, text("time"), element.get("lat"), element.get("lon"), text("ele"), text("hdop")))
+                    rows.append((name, element.get("lat"), element.get("lon"), text("ele"), text("time"), text("hdop")))
         found = found or bool(rows)
         yield rows
     if virtual is not None and not found:
@@ -46,7 +65,7 @@ def gpx_rows(file: InputFile) -> Iterator[list[Row]]:
 
 def tcx_rows(file: InputFile) -> Iterator[list[Row]]:
     """Also for the older logbook of a Forerunner, which has shorter names."""
-    for batch in element_batches(file, "Trackpoint", "Name", "Notes"):
+    for batch in element_batches(file, track_blocks(file), "Trackpoint", "Name", "Notes"):
         rows: list[Row] = []
         for element in batch:
             if local_name(element.tag) != "Trackpoint":
@@ -58,7 +77,7 @@ def tcx_rows(file: InputFile) -> Iterator[list[Row]]:
             elif (position := element.find("{*}Position")) is not None:
                 text = (children(element) | children(position)).get
                 lat, lon = text("LatitudeDegrees") or text("Latitude"), text("LongitudeDegrees") or text("Longitude")
-                rows.append((0, text("Time"), lat, lon, text("AltitudeMeters") or text("Altitude"), None))
+                rows.append(("trkpt", lat, lon, text("AltitudeMeters") or text("Altitude"), text("Time"), None))
         yield rows
 
 
@@ -88,9 +107,11 @@ class RowCollector:
     def _type_rows(self) -> None:
         if not self._rows:
             return
-        kinds, *texts = zip(*self._rows, strict=True)
+        texts = zip(*self._rows, strict=True)
         raw = pl.DataFrame([pl.Series(name, cells, pl.String) for name, cells in zip(_TEXTS, texts, strict=True)])
-        raw = raw.with_columns(file=pl.Series(self._files, dtype=pl.UInt32), kind=pl.Series(kinds, dtype=pl.UInt8))
+        raw = raw.with_columns(
+            pl.col("kind").cast(pl.Enum(_KINDS)).to_physical(), file=pl.Series(self._files, dtype=pl.UInt32)
+        )
         self._rows, self._files = [], []
         try:
             self._parts.append(to_points(raw))

@@ -6,6 +6,7 @@ import polars as pl
 
 from geofill.reading.tracks.markup import Element, element_batches, local_name
 from geofill.reading.tracks.points import to_points
+from geofill.reading.tracks.source import track_blocks
 from geofill.reading.unpacking import InputFile
 
 _TIME_IN_TABLE = re.compile(
@@ -19,7 +20,7 @@ def read_kml(file: InputFile) -> pl.DataFrame:
     """As in GPX, single placemarks count only in a file that has no track."""
     tracks: list[_Row] = []
     marks: list[_Row] = []
-    for batch in element_batches(file, "Placemark"):
+    for batch in element_batches(file, track_blocks(file), "Placemark"):
         for placemark in batch:
             for track in (each for each in placemark.iter() if local_name(each.tag) == "Track"):
                 times, places = (

@@ -1,13 +1,13 @@
 """Streams the elements of an XML track. No entity is expanded, and nothing is fetched."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from lxml import etree
 
 from geofill.core.errors import InputError
-from geofill.reading.tracks.source import MAX_DEPTH, track_blocks
+from geofill.reading.tracks.source import MAX_DEPTH
 from geofill.reading.unpacking import InputFile
 
 Element = etree._Element
@@ -18,7 +18,7 @@ _SLICE_BYTES = 1 << 18
 _NAMED_ENTITY = re.compile(b"&(?!#)")
 
 
-def element_batches(file: InputFile, *names: str) -> Iterator[list[Element]]:
+def element_batches(file: InputFile, blocks: Iterable[bytes], *names: str) -> Iterator[list[Element]]:
     """Finished elements with these local names, a few at a time. Each batch is dropped when the next is asked for."""
     parser = etree.XMLPullParser(
         events=("end",),
@@ -31,7 +31,7 @@ def element_batches(file: InputFile, *names: str) -> Iterator[list[Element]]:
     )
     found, held_tags = False, 0
     try:
-        for piece in _pieces(file):
+        for piece in _pieces(blocks):
             if (held_tags := held_tags + piece.count(b"<")) > MAX_TAGS_AN_ELEMENT:
                 raise InputError(f"{file}: one element has more than the limit of {MAX_TAGS_AN_ELEMENT:,} tags")
             parser.feed(piece)
@@ -74,8 +74,8 @@ def _refuse_entities(file: InputFile, element: Element) -> None:
         raise InputError(f"{file}: declares XML entities, which no track needs and geofill does not expand")
 
 
-def _pieces(file: InputFile) -> Iterator[bytes]:
-    for number, block in enumerate(track_blocks(file)):
+def _pieces(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    for number, block in enumerate(blocks):
         block = block if number else block.lstrip()  # Strava puts spaces before the declaration
         # No time or position is written with an entity, and a bare ampersand in a name should not cost the track.
         block = _NAMED_ENTITY.sub(b"+", block)
