@@ -13,7 +13,7 @@ from PIL import Image
 
 from geofill.api.undo import undo
 from geofill.reading.media.stamp import stamp_of
-from geofill.writing.formats.exiftool import ExifTool
+from geofill.writing.exiftool import ExifTool
 from geofill.writing.requests import Job, Position, Request, Style
 from geofill.writing.store import store
 

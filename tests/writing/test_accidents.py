@@ -16,8 +16,8 @@ import geofill
 from geofill.api.library import open_library
 from geofill.api.undo import list_writes, plan_undo
 from geofill.api.write import plan_write
-from geofill.writing.formats.exiftool import ExifTool
-from geofill.writing.formats.xmp import BLANK
+from geofill.metadata.xmp import BLANK
+from geofill.writing.exiftool import ExifTool
 from tests.writing.support import FULL, SYDNEY, photo, put, snapshot, walk
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and permissions")

@@ -13,9 +13,9 @@ from PIL import Image
 import geofill
 from geofill.api.library import open_library
 from geofill.api.write import carry_out, plan_write
+from geofill.metadata.xmp import BLANK
 from geofill.simulating.files import write_mp4
 from geofill.storing.decisions import VERDICTS, save_decisions
-from geofill.writing.formats.xmp import BLANK
 from tests.writing.support import exiftool, needs_exiftool, photo, snapshot, tags_of, track, walk
 
 NAMES = ["a.jpg", "b.jpg", "c.jpg"]

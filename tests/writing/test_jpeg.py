@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from geofill.writing.fields import Refusal, positions_in
-from geofill.writing.formats import exif
-from geofill.writing.formats.jpeg import Jpeg
+from geofill.metadata import exif
+from geofill.metadata.errors import Refusal
+from geofill.metadata.fields import positions_in
+from geofill.metadata.jpeg import Jpeg
 from geofill.writing.requests import Correction, Request
 from geofill.writing.tags import changes_for
 from tests.writing.support import LIMA, SYDNEY, jpeg_bytes
@@ -136,7 +137,7 @@ def with_preview_after_the_picture():
         (with_preview_after_the_picture(), "preview that would move"),
         (jpeg_bytes(extra=b"\xff\xeb\0\x0aJPc2pa\0\0"), "Content Credentials"),
         (jpeg_bytes(extra=b"\xff\xe1\0\x08Exif\0\0"), "more than one Exif"),
-        (jpeg_bytes(xmp=b"<x:xmpmeta"), "not well-formed"),
+        (jpeg_bytes(xmp=b"<x:xmpmeta"), "XMP is damaged"),
         (jpeg_bytes()[:200], "cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from geofill.writing import targets
-from geofill.writing.formats.other import FORMATS
+from geofill.writing.exiftool_formats import FORMATS
 from tests.writing.support import (
     FULL,
     HEMISPHERES,

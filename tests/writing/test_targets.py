@@ -6,12 +6,12 @@ import pytest
 from PIL import Image
 
 import geofill
+from geofill.metadata.fields import positions_in
+from geofill.metadata.jpeg import Jpeg
+from geofill.metadata.xmp import BLANK
 from geofill.simulating.files import write_mp4
 from geofill.writing.documents import Sidecar
-from geofill.writing.fields import positions_in
-from geofill.writing.formats.exiftool import ExifTool
-from geofill.writing.formats.jpeg import Jpeg
-from geofill.writing.formats.xmp import BLANK
+from geofill.writing.exiftool import ExifTool
 from geofill.writing.requests import Correction
 from tests.writing.support import LIMA, START, SYDNEY, needs_exiftool, outcomes_of_undo, photo, put, snapshot, tags_of
 

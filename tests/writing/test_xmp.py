@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from geofill import InputError
 from geofill.core import mark
-from geofill.writing.fields import Refusal
-from geofill.writing.formats.xmp import Packet
+from geofill.metadata.errors import Refusal
+from geofill.metadata.xmp import Packet
 
 RDF = 'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"'
 EXIF = '"http://ns.adobe.com/exif/1.0/"'

@@ -13,9 +13,14 @@ POSITION_FIELDS = ("Latitude", "Longitude", "Source", "Radius", "Method")
 """Signed degrees; `estimate`, or `user` for a position chosen in review; metres; the evidence."""
 TIME_FIELDS = ("CorrectedTime", "RecordedTime", "Clock")
 """The capture time that we wrote; the one that the device recorded; whether its error was `found` or `given`."""
+COPIED_TIME = "CopiedTime"
+"""In a sidecar: the capture time that we only repeated from the file, which therefore never overrules the file's."""
 
 Mark = Mapping[str, str]
 """The properties in `NAMESPACE` of one XMP packet, by local name. Empty where the packet has none."""
+
+MIDDAY = "T12:00:00"
+"""Written where a tag needs an hour, and only the day is known."""
 
 _SAME_DEGREES = 2e-5  # videos hold five decimals, and other programs round when they copy a position
 
@@ -51,9 +56,10 @@ def is_estimate(lat: float, lon: float, marks: Sequence[Mark]) -> bool:
 def corrected_time(taken: str, marks: Sequence[Mark]) -> tuple[str, str | None, str | None]:
     """The capture time and, if we wrote it, the time that the device recorded and the mark's `Clock`."""
     for mark in marks:
-        if (written := mark.get("CorrectedTime", ""))[:19] == taken[:19]:
+        written = mark.get("CorrectedTime", "")
+        if taken[:19] in (written[:19], written + MIDDAY):
             # A maker note's zone belongs to the recorded time, not to one that we wrote without a zone.
-            return written if len(written) == 19 else taken, mark.get("RecordedTime"), mark.get("Clock")
+            return written if len(written) <= 19 else taken, mark.get("RecordedTime"), mark.get("Clock")
     return taken, None, None
 
 

@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from geofill.writing.documents import read_bytes
+from geofill.metadata.xmp import DARKTABLE
+from geofill.writing.content import read_bytes
 from geofill.writing.exclusive import files_under
-from geofill.writing.formats.xmp import DARKTABLE
 from geofill.writing.requests import Style
 
 _LIGHTROOM = re.compile(rb"ns\.adobe\.com/camera-raw-settings/|Photoshop Lightroom")

@@ -5,14 +5,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from geofill.metadata.errors import Refusal
 from geofill.reading.media.names import suffix_of
 from geofill.runtime.workers import map_batches
 from geofill.storing.journal import Entry
 from geofill.writing import replacing
 from geofill.writing.documents import Staged
-from geofill.writing.fields import Refusal
-from geofill.writing.formats.exiftool import ExifTool
-from geofill.writing.formats.other import FORMATS
+from geofill.writing.exiftool import ExifTool
+from geofill.writing.exiftool_formats import FORMATS
 from geofill.writing.requests import Result
 
 Task = TypeVar("Task")

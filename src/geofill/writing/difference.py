@@ -4,16 +4,16 @@ It is a zlib stream of steps, each three little-endian 64-bit numbers and some b
 in the newer file, then add the `added` bytes that follow.
 """
 
-import mmap
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
 
 import xxhash
 
-from geofill.writing.fields import Refusal
+from geofill.metadata.errors import Refusal
+from geofill.metadata.tiff import Content
 
-Content = bytes | mmap.mmap
+DAMAGED_ENTRY = "its entry in the journal is damaged"
 
 _STEP = struct.Struct("<QQQ")
 _PROBE = 24
@@ -42,9 +42,11 @@ def restored(new: Content, difference: bytes) -> Iterator[bytes]:
     try:
         steps, at = zlib.decompress(difference), 0
     except zlib.error:
-        raise Refusal("its entry in the journal is damaged") from None
+        raise Refusal(DAMAGED_ENTRY) from None
     while at < len(steps):
-        start, length, added = _STEP.unpack_from(steps, at)
+        start, length, added = _STEP.unpack(steps[at : at + _STEP.size].ljust(_STEP.size, b"\xff"))
+        if start + length > len(new):
+            raise Refusal(DAMAGED_ENTRY)
         for first in range(start, start + length, _CHUNK):
             yield new[first : min(first + _CHUNK, start + length)]
         at += _STEP.size + added

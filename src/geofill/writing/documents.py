@@ -1,20 +1,21 @@
 """A file that can hold tags, whatever its format, and the checked copy that is to replace it."""
 
 import json
-import mmap
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
+from geofill.metadata import jpeg, xmp
+from geofill.metadata.errors import Refusal
+from geofill.metadata.fields import Changes, Fields
+from geofill.metadata.tiff import Content
 from geofill.reading.media.names import JPEGS, suffix_of
 from geofill.reading.media.stamp import file_stamp
 from geofill.storing.journal import Entry
 from geofill.writing import replacing
-from geofill.writing.difference import Content, digest, restored, reverse_difference
-from geofill.writing.fields import Changes, Fields, Refusal
-from geofill.writing.formats import jpeg, other, xmp
-from geofill.writing.formats.exiftool import ExifTool
+from geofill.writing.content import mapped, read_bytes
+from geofill.writing.difference import digest, restored, reverse_difference
+from geofill.writing.exiftool import ExifTool
+from geofill.writing.exiftool_formats import FORMATS, OtherFormat
 from geofill.writing.replacing import Replacement
 from geofill.writing.tags import Kind
 
@@ -121,7 +122,7 @@ class JpegFile(Document):
 class OtherFile(Document):
     def __init__(self, path: str, stamp: str, tool: ExifTool) -> None:
         super().__init__(path, stamp)
-        self._file = other.OtherFormat(path, tool)
+        self._file = OtherFormat(path, tool)
         self.fields = self._file.fields
         self.kind = "video" if self._file.name in ("MP4", "MOV") else "still"
 
@@ -144,27 +145,12 @@ def open_document(path: str, tool: ExifTool) -> Document:
     extension = suffix_of(path)
     if extension == ".xmp":
         return Sidecar.read(path)
-    if extension not in JPEGS and extension not in other.FORMATS:
+    if extension not in JPEGS and extension not in FORMATS:
         raise Refusal(f"geofill does not write inside {extension[1:].upper()} files")
     stamp = file_stamp(path)
     if extension in JPEGS or read_bytes(path, len(jpeg.SIGNATURE)) == jpeg.SIGNATURE:
         return JpegFile(path, stamp)
     return OtherFile(path, stamp, tool)
-
-
-def read_bytes(path: str, size: int = -1) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.read(size) or b""
-
-
-@contextmanager
-def mapped(path: str) -> Iterator[Content]:
-    """A file's bytes. Those of a large one stay on the disk until they are looked at."""
-    if os.path.getsize(path) < 1 << 24:
-        yield read_bytes(path)
-        return
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        yield content
 
 
 def _write_and_read_back(temporary: str, data: bytes) -> None:

@@ -11,13 +11,13 @@ from typing import TypeVar
 
 from geofill.core import mark
 from geofill.core.paths import text_to_path
+from geofill.metadata.fields import mark_in
 from geofill.reading.media.names import suffix_of
 from geofill.runtime.progress import progress
 from geofill.storing.journal import Entry, Journal, Write
+from geofill.writing.content import mapped
 from geofill.writing.difference import digest
-from geofill.writing.documents import mapped
 from geofill.writing.exclusive import files_under
-from geofill.writing.fields import mark_in
 from geofill.writing.inside import mark_inside
 
 Key = TypeVar("Key")

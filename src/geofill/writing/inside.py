@@ -3,10 +3,12 @@
 import re
 
 from geofill.core import mark
+from geofill.metadata.errors import Refusal
+from geofill.metadata.fields import mark_in
 from geofill.reading.media.names import suffix_of
 from geofill.reading.media.read import read_inside
-from geofill.writing.documents import Sidecar, read_bytes
-from geofill.writing.fields import Refusal, mark_in
+from geofill.writing.content import read_bytes
+from geofill.writing.documents import Sidecar
 
 _HEAD = 1 << 19
 _PLACE_IN_XMP = re.compile(rb""":(City|State|Country)(=["'][^"']|>[^<\s])""")

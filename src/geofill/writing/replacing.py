@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
+from geofill.metadata.errors import Refusal
 from geofill.reading.media.stamp import file_stamp
-from geofill.writing.fields import Refusal
 
 TEMPORARY = re.compile(r"\.geofill-[0-9a-f]{16}\.tmp")
 CHANGED = "it has changed since it was scanned: run the command again"

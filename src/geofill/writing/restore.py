@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from geofill.core.paths import text_to_path
+from geofill.metadata.errors import Refusal
 from geofill.runtime.progress import progress
 from geofill.storing.journal import Entry, Journal, Write, open_journal
 from geofill.writing import replacing
 from geofill.writing.batches import Prepared, prepare_all, put_in_place
-from geofill.writing.fields import Refusal
+from geofill.writing.exiftool import ExifTool
 from geofill.writing.finding import Finder, Found, name_of, overlaps, path_of
-from geofill.writing.formats.exiftool import ExifTool
 from geofill.writing.requests import Result
 from geofill.writing.undo_file import SUPERSEDED, undo_file
 

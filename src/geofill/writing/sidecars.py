@@ -2,8 +2,9 @@
 
 import os
 
+from geofill.metadata.errors import Refusal
+from geofill.metadata.fields import COORDINATES, DATES
 from geofill.writing.documents import Sidecar
-from geofill.writing.fields import COORDINATES, DATES, Refusal
 from geofill.writing.requests import Request
 
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from geofill.core import mark
-from geofill.writing import fields as names
-from geofill.writing.fields import Changes, Fields, number, same_value, wall_clock
+from geofill.metadata import fields as names
+from geofill.metadata.fields import Changes, Fields, number, same_value, wall_clock
 from geofill.writing.requests import Correction, Position, Request
 
 Kind = Literal["sidecar", "still", "video"]
@@ -156,7 +156,7 @@ def _time_tags(time: Correction, present: Fields, kind: Kind) -> _Tags:
             tags[name] = time.corrected
         elif name.startswith("ExifIFD"):
             tags[name] = f"{moment:%Y:%m:%d %H:%M:%S}"
-            tags[names.OFFSETS[name.endswith("CreateDate")]] = offset or None
+            tags[names.OFFSETS[name]] = offset or None
         elif name == "QuickTime:CreateDate":
             tags[name] = f"{moment.astimezone(UTC) if offset else moment:%Y:%m:%d %H:%M:%S}"
         else:

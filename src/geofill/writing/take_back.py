@@ -3,8 +3,8 @@
 import math
 
 from geofill.core import mark
-from geofill.writing import fields as names
-from geofill.writing.fields import Changes, Fields, number, positions_in, same_value
+from geofill.metadata import fields as names
+from geofill.metadata.fields import Changes, Fields, number, positions_in, same_value
 from geofill.writing.tags import differing
 
 
@@ -30,7 +30,7 @@ def take_back(present: Fields, before: Fields, after: Fields) -> tuple[Changes, 
             else:
                 gone |= {*names.MARKS_OF_POSITION, *untouched.intersection(names.PROVENANCE)}
 
-    if dates := changed.intersection((*names.DATES, *names.OFFSETS, *names.MARK_TIME)):
+    if dates := changed.intersection((*names.ABOUT_TIME, *names.MARK_TIME)):
         if _has_another_mark(present, after, names.MARK_TIME):
             superseded = True
         elif dates.intersection(present) <= untouched:

@@ -4,11 +4,12 @@ import os
 
 from geofill.core import mark
 from geofill.core.errors import InputError
+from geofill.metadata.errors import Refusal
+from geofill.metadata.fields import mark_in, positions_in
 from geofill.reading.media.stamp import stamp_of, xmp_sidecars
 from geofill.writing.batches import Prepared
 from geofill.writing.documents import Document, Staged, open_document
-from geofill.writing.fields import Refusal, mark_in, positions_in
-from geofill.writing.formats.exiftool import ExifTool
+from geofill.writing.exiftool import ExifTool
 from geofill.writing.inside import has_place_names, mark_inside
 from geofill.writing.replacing import CHANGED
 from geofill.writing.requests import Job, Request, Result, Style

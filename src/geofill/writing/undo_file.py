@@ -3,14 +3,16 @@
 import json
 import os
 
+from geofill.metadata.errors import Refusal
+from geofill.metadata.tiff import Content
 from geofill.reading.media.stamp import file_stamp
 from geofill.storing.journal import Entry
 from geofill.writing import replacing
 from geofill.writing.batches import Prepared
-from geofill.writing.difference import Content, digest, restored, reverse_difference
-from geofill.writing.documents import Sidecar, Staged, mapped, open_document, read_bytes
-from geofill.writing.fields import Refusal
-from geofill.writing.formats.exiftool import ExifTool
+from geofill.writing.content import mapped, read_bytes
+from geofill.writing.difference import digest, restored, reverse_difference
+from geofill.writing.documents import Sidecar, Staged, open_document
+from geofill.writing.exiftool import ExifTool
 from geofill.writing.replacing import Replacement
 from geofill.writing.requests import Outcome, Result
 from geofill.writing.take_back import take_back

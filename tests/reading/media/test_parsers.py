@@ -73,9 +73,11 @@ def test_device_names(make, model, name):
     assert device_name(make, model) == name
 
 
-def test_iptc_is_latin_unless_it_says_otherwise():
-    assert read_iptc(b"\x1c\2\5\0\4caf\xe9").title == "café"
-    assert read_iptc(b"\x1c\1\x5a\0\3\x1b%G\x1c\2\5\0\5caf\xc3\xa9").title == "café"
+def test_iptc_is_utf8_or_else_latin():
+    for encoding in ("utf-8", "cp1252"):
+        text = "Café".encode(encoding)
+        block = b"\x1c\x01\x00\0\2\0\4\x1c\x02\x05" + len(text).to_bytes(2) + text
+        assert read_iptc(block, 0, len(block)).title == "Café"
 
 
 @given(st.binary(max_size=80), st.sampled_from([b"GPS5", b"GPS9", b"GLPI"]))

@@ -3,10 +3,10 @@
 import re
 
 from geofill.core.flags import Flag
+from geofill.metadata.tiff import Directory, Tiff, Values, bytes_at, number_at
 from geofill.reading.media.fix_quality import accuracy_of
 from geofill.reading.media.maker_notes import read_maker_note
 from geofill.reading.media.tags import Tags, text_of
-from geofill.reading.media.tiff import Directory, Tiff, bytes_at, number_at
 from geofill.reading.media.values import degrees, has_zone, is_zone, iso_time, numbers_in, with_zone
 
 _DESCRIPTION, _MAKE, _MODEL, _SOFTWARE, _EXIF, _GPS = 0x010E, 0x010F, 0x0110, 0x0131, 0x8769, 0x8825
@@ -14,10 +14,12 @@ _TAKEN, _DIGITIZED, _OFFSET_TAKEN, _OFFSET_DIGITIZED, _SUBSECONDS = 0x9003, 0x90
 _MAKER_NOTE, _COMMENT, _FILE_SOURCE, _SERIAL, _DNG_SERIAL = 0x927C, 0x9286, 0xA300, 0xA431, 0xC62F
 _SAVED, _OFFSET_SAVED, _WINDOWS_TITLE, _WINDOWS_KEYWORDS = 0x0132, 0x9010, 0x9C9B, 0x9C9E
 _ZONE_HOURS, _DNG_MAKER_NOTE = 0x882A, 0xC634
+_RATING, _WINDOWS_AUTHOR = 0x4746, 0x9C9D
+_CREDITS = {0x013B: "XMP-dc:Creator", 0x8298: "XMP-dc:Rights"}
 MAIN_TAGS = frozenset(
     {_DESCRIPTION, _MAKE, _MODEL, _SOFTWARE, _EXIF, _GPS, _TAKEN, _DIGITIZED, _OFFSET_TAKEN, _OFFSET_DIGITIZED}
-    | {_SUBSECONDS, _MAKER_NOTE, _COMMENT, _FILE_SOURCE, _SERIAL, _DNG_SERIAL, _WINDOWS_TITLE, _WINDOWS_KEYWORDS}
-    | {_SAVED, _OFFSET_SAVED, _ZONE_HOURS}
+    | {_SUBSECONDS, _COMMENT, _FILE_SOURCE, _SERIAL, _DNG_SERIAL, _WINDOWS_TITLE, _WINDOWS_KEYWORDS}
+    | {_SAVED, _OFFSET_SAVED, _ZONE_HOURS, _RATING, _WINDOWS_AUTHOR, *_CREDITS}
 )
 _LAT_SIDE, _LAT, _LON_SIDE, _LON, _GPS_TIME, _STATUS, _METHOD, _GPS_DATE, _ERROR = 1, 2, 3, 4, 7, 9, 27, 29, 31
 _ALTITUDE, _DOP = 6, 11
@@ -30,20 +32,19 @@ _SCANNING_PROGRAM = re.compile(r"vuescan|silverfast|epson scan|scangear|photosca
 
 def read_exif(block: bytes) -> Tags:
     tiff = Tiff(block.removeprefix(b"Exif\0\0"))
-    return tags_of_tiff(tiff, tiff.directory(tiff.first, MAIN_TAGS))
+    return tags_of_tiff(tiff, tiff.directory(tiff.first))
 
 
 def tags_of_tiff(tiff: Tiff, first: Directory) -> Tags:
-    exif = tiff.directory(number_at(first, _EXIF), MAIN_TAGS, located=_MAKER_NOTE)
-    tags = tags_of_directories(first | exif, tiff.directory(number_at(first, _GPS), GPS_TAGS))
+    main = tiff.values(first, MAIN_TAGS)
+    second = tiff.directory(number_at(main, _EXIF))
+    exif = tiff.values(second, MAIN_TAGS)
+    tags = tags_of_directories(main | exif, tiff.values(at, GPS_TAGS) if (at := number_at(main, _GPS)) else {})
     lacks_zone = tags.taken and len(tags.taken) >= 19 and not has_zone(tags.taken)
     if lacks_zone or not tags.serial:
-        at = number_at(exif, _MAKER_NOTE) or number_at(
-            tiff.directory(tiff.first, (_DNG_MAKER_NOTE,), located=_DNG_MAKER_NOTE), _DNG_MAKER_NOTE
-        )
         zone = None
-        if at:
-            zone, serial, tags.live_id = read_maker_note(tiff, int(at), tags.make or "", tags.model or "", tags.taken)
+        if notes := second.pointers(_MAKER_NOTE) or first.pointers(_DNG_MAKER_NOTE):
+            zone, serial, tags.live_id = read_maker_note(tiff, notes[0], tags.make or "", tags.model or "", tags.taken)
             tags.serial = tags.serial or serial
         if zone is None and _ZONE_HOURS in exif:
             zone = round(60 * number_at(exif, _ZONE_HOURS))
@@ -52,7 +53,7 @@ def tags_of_tiff(tiff: Tiff, first: Directory) -> Tags:
     return tags
 
 
-def tags_of_directories(main: Directory, gps: Directory) -> Tags:
+def tags_of_directories(main: Values, gps: Values) -> Tags:
     text = {tag: text_of(value) for tag, value in main.items() if isinstance(value, bytes)}.get
     tags = Tags(make=text(_MAKE), model=text(_MODEL), serial=text(_SERIAL) or text(_DNG_SERIAL))
     # Once a program has saved the picture again, the offset of the saving time is that of its computer.
@@ -66,7 +67,12 @@ def tags_of_directories(main: Directory, gps: Directory) -> Tags:
     tags.description = text(_DESCRIPTION)
     if _WINDOWS_TITLE in main or _WINDOWS_KEYWORDS in main:
         tags.title = _windows_text(main, _WINDOWS_TITLE) or None
-        tags.keywords = _windows_text(main, _WINDOWS_KEYWORDS).replace(";", ",") or None
+        tags.keywords = list(filter(None, _windows_text(main, _WINDOWS_KEYWORDS).split(";")))
+    tags.extras = extras = {name: credit for tag, name in _CREDITS.items() if (credit := text(tag))}
+    if _WINDOWS_AUTHOR in main and (author := _windows_text(main, _WINDOWS_AUTHOR)):
+        extras.setdefault("XMP-dc:Creator", author)
+    if 1 <= (stars := number_at(main, _RATING)) <= 5:
+        extras["XMP-xmp:Rating"] = str(int(stars))
     if bytes_at(main, _COMMENT)[8:18] == b"Screenshot" or tags.description == "Screenshot":
         tags.origin = "screenshot"
     elif number_at(main, _FILE_SOURCE) in (1, 2) or "scan" in (text(_SOFTWARE) or "").lower():
@@ -82,7 +88,7 @@ def _time(time: str | None, subseconds: str | None, offset: str | None) -> str |
     return iso_time(time)
 
 
-def _satellite_time(gps: Directory) -> str | None:
+def _satellite_time(gps: Values) -> str | None:
     """In the form of `Tags.fix_time`."""
     clock = _numbers(gps, _GPS_TIME)
     if len(clock) != 3 or not (0 <= clock[0] < 24 and 0 <= clock[1] < 60 and 0 <= clock[2] < 60):
@@ -93,7 +99,7 @@ def _satellite_time(gps: Directory) -> str | None:
     return of_day if any(clock) else None
 
 
-def _read_position(gps: Directory, tags: Tags) -> None:
+def _read_position(gps: Values, tags: Tags) -> None:
     lat_side, lon_side = bytes_at(gps, _LAT_SIDE).decode("latin-1"), bytes_at(gps, _LON_SIDE).decode("latin-1")
     tags.place(degrees(_numbers(gps, _LAT), lat_side), degrees(_numbers(gps, _LON), lon_side))
     if not tags.position:
@@ -110,10 +116,10 @@ def _read_position(gps: Directory, tags: Tags) -> None:
         tags.flags = Flag.LOST_FIX
 
 
-def _numbers(directory: Directory, tag: int) -> tuple[float, ...]:
+def _numbers(directory: Values, tag: int) -> tuple[float, ...]:
     value = directory.get(tag, ())
     return numbers_in(value.decode("latin-1")) if isinstance(value, bytes) else value
 
 
-def _windows_text(main: Directory, tag: int) -> str:
+def _windows_text(main: Values, tag: int) -> str:
     return bytes_at(main, tag).decode("utf-16-le", "replace").strip("\0 ")

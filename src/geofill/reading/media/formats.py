@@ -3,15 +3,16 @@
 import mmap
 from typing import BinaryIO
 
-from geofill.reading.media.boxes import is_cut_short, whole_file
+from geofill.metadata.errors import CUT_SHORT, Unreadable
+from geofill.metadata.jpeg import SIGNATURE as JPEG_SIGNATURE
+from geofill.metadata.mp4 import is_cut_short, whole_file
 from geofill.reading.media.heif import read_heif
 from geofill.reading.media.jpeg import read_jpeg
 from geofill.reading.media.quicktime import read_quicktime
 from geofill.reading.media.stills import read_cr3, read_tiff, read_with_exiv2
-from geofill.reading.media.tags import CUT_SHORT, Tags, Unreadable
+from geofill.reading.media.tags import Tags
 from geofill.reading.media.videos import read_with_ffmpeg
 
-JPEG_START = b"\xff\xd8\xff"
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"IIRO", b"IIRS", b"MMOR", b"IIU\0")
 _BARE_JPEG_XL = b"\xff\x0a"  # has no room for metadata
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot")
@@ -23,7 +24,7 @@ def read_layers(file: BinaryIO, *, is_video: bool) -> list[Tags]:
     file.seek(0)
     if not head:
         raise Unreadable("the file is empty")
-    if head.startswith(JPEG_START):
+    if head.startswith(JPEG_SIGNATURE):
         return read_jpeg(file)
     if head.startswith(_BARE_JPEG_XL):
         return []

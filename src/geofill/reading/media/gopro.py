@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from geofill.reading.media.boxes import Box
+from geofill.metadata.mp4 import Box
 from geofill.reading.media.tags import Tags, text_of
 from geofill.reading.media.values import iso_time, unix_time
 

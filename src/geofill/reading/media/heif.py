@@ -2,7 +2,7 @@
 
 from io import BytesIO
 
-from geofill.reading.media.boxes import Box
+from geofill.metadata.mp4 import Box
 from geofill.reading.media.exif import read_exif
 from geofill.reading.media.tags import Tags
 from geofill.reading.media.xmp import read_xmp

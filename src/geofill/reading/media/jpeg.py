@@ -1,18 +1,17 @@
 """Reads a JPEG's metadata segments, and nothing of its picture."""
 
 import struct
-from collections.abc import Iterator
 from typing import BinaryIO
 
+from geofill.metadata.errors import CUT_SHORT, Unreadable
+from geofill.metadata.iptc import in_photoshop_resources
+from geofill.metadata.jpeg import APP1, APP13, EXIF_HEADER, XMP_HEADER, read_segments
 from geofill.reading.media.exif import read_exif
-from geofill.reading.media.iptc import read_photoshop_resources
-from geofill.reading.media.tags import CUT_SHORT, Tags, Unreadable
+from geofill.reading.media.iptc import read_iptc
+from geofill.reading.media.tags import Tags
 from geofill.reading.media.values import degrees, unix_time
 from geofill.reading.media.xmp import adds_to_exif, read_xmp
 
-_APP1, _APP13, _START_OF_SCAN, _END_OF_IMAGE = 0xE1, 0xED, 0xDA, 0xD9
-_XMP = b"http://ns.adobe.com/xap/1.0/\0"
-_MOST_SEGMENTS = 20_000
 _STEP = 1 << 15
 
 
@@ -22,13 +21,13 @@ def read_jpeg(file: BinaryIO) -> list[Tags]:
     others: list[Tags] = []
     packets, thermal = [], []
     try:
-        for marker, body in _segments(file):
-            if body.startswith(b"Exif\0") and not exif:
+        for marker, _, body in read_segments(file, (APP1, APP13)):
+            if body.startswith(EXIF_HEADER) and not exif:
                 exif.append(_readable_exif(body[6:]))
-            elif body.startswith(_XMP):
-                packets.append(body[len(_XMP) :])
-            elif marker == _APP13:
-                others.append(read_photoshop_resources(body))
+            elif body.startswith(XMP_HEADER):
+                packets.append(body[len(XMP_HEADER) :])
+            elif marker == APP13:
+                others.append(read_iptc(body, *in_photoshop_resources(body)))
             elif body.startswith(b"FLIR\0"):
                 thermal.append(body[8:])
         if not _has_an_end(file):
@@ -37,6 +36,8 @@ def read_jpeg(file: BinaryIO) -> list[Tags]:
         others.append(Tags(problem=str(cause)))
     if thermal:
         others.append(_read_flir(b"".join(thermal)))
+    if exif and packets:
+        exif[0].packet = packets[0]
     complete = exif and exif[0].taken and exif[0].model
     return exif + [read_xmp(packet) for packet in packets if not complete or adds_to_exif(packet)] + others
 
@@ -46,25 +47,6 @@ def _readable_exif(block: bytes) -> Tags:
         return read_exif(block)
     except Unreadable as cause:
         return Tags(problem=str(cause))
-
-
-def _segments(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    file.seek(2, 1)
-    for _ in range(_MOST_SEGMENTS):
-        head = file.read(4)
-        if len(head) < 4:
-            raise Unreadable(CUT_SHORT)
-        lead, marker, high, low = head
-        length = (high << 8) + low - 2
-        if lead != 0xFF or marker in (0, 0xFF) or length < 0:
-            file.seek(-3, 1)  # padding, or a stray byte between segments
-        elif marker in (_START_OF_SCAN, _END_OF_IMAGE):
-            return
-        elif marker in (_APP1, _APP13):
-            yield marker, file.read(length)
-        else:
-            file.seek(length, 1)
-    raise Unreadable("the JPEG is damaged")
 
 
 def _has_an_end(file: BinaryIO) -> bool:

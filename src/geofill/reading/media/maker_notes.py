@@ -4,8 +4,8 @@ import struct
 from datetime import datetime
 from typing import NamedTuple
 
+from geofill.metadata.tiff import Tiff, Values, bytes_at, number_at
 from geofill.reading.media.tags import text_of
-from geofill.reading.media.tiff import Directory, Tiff, bytes_at, number_at
 from geofill.reading.media.values import iso_time, zone_between
 
 _LONGEST_NOTE = 1 << 20
@@ -33,19 +33,19 @@ def read_maker_note(tiff: Tiff, at: int, make: str, model: str, taken: str | Non
     """The note that starts `at` an offset in `tiff`. Makers who keep a UTC time get their zone from `taken`."""
     head = tiff.data[at : at + 14]
     if head == b"Apple iOS\0\0\1MM":
-        return MakerNote(live_id=text_of(bytes_at(_rebased(tiff, at, b"MM").directory(14, (0x11,)), 0x11)))
+        return MakerNote(live_id=text_of(bytes_at(_rebased(tiff, at, b"MM").values(14, (0x11,)), 0x11)))
     if head.startswith(b"Nikon\0\2") and head[10:] in (b"II*\0", b"MM\0*"):
         return _nikon(Tiff(tiff.data[at + 10 : at + 0xFFFF].ljust(8)))
     if make == "Canon":
-        return _canon(tiff.directory(at, (0x0C, 0x35)))
+        return _canon(tiff.values(at, (0x0C, 0x35)))
     if pentax := _pentax_directory(tiff, at, head):
         return MakerNote(_pentax_zone(pentax))
     if head.startswith(b"Panasonic\0"):
-        utc = text_of(bytes_at(tiff.directory(at + 12, (0xAF,)), 0xAF))
+        utc = text_of(bytes_at(tiff.values(at + 12, (0xAF,)), 0xAF))
     elif head.startswith((b"OLYMPUS\0", b"OM SYSTEM\0")):
         utc = _olympus_utc(tiff, at, 8 if head.startswith(b"OLYMPUS") else 12)
     elif model in _SONY_WITH_UTC:
-        utc = _sony_utc(tiff.directory(at + (12 if head.startswith(b"SONY") else 0), (0x9050,)))
+        utc = _sony_utc(tiff.values(at + (12 if head.startswith(b"SONY") else 0), (0x9050,)))
     else:
         return MakerNote()
     if not (taken and (utc := iso_time(utc))):
@@ -60,7 +60,7 @@ def _rebased(tiff: Tiff, at: int, order: bytes) -> Tiff:
 
 
 def _nikon(note: Tiff) -> MakerNote:
-    found = note.directory(note.first, (0x1D, 0x24))
+    found = note.values(note.first, (0x1D, 0x24))
     zone = None
     if len(world_time := bytes_at(found, 0x24)) == 4:
         # Nikon's own programs swap the note's byte order and leave this record as it was.
@@ -71,24 +71,24 @@ def _nikon(note: Tiff) -> MakerNote:
     return MakerNote(zone, text_of(bytes_at(found, 0x1D)))
 
 
-def _canon(found: Directory) -> MakerNote:
+def _canon(found: Values) -> MakerNote:
     zone, serial = None, number_at(found, 0x0C)
     if len(time_info := found.get(0x35, ())) >= 3 and (time_info[1] or time_info[2] not in _CANON_NO_CITY):
         zone = (int(time_info[1]) + 2**31) % 2**32 - 2**31  # signed, in a record that is typed as unsigned
     return MakerNote(zone, str(serial) if serial else None)
 
 
-def _pentax_directory(tiff: Tiff, at: int, head: bytes) -> Directory:
+def _pentax_directory(tiff: Tiff, at: int, head: bytes) -> Values:
     wanted = (0x22, 0x23, 0x24, 0x25, 0x26, 0x6B)
     if head.startswith(b"AOC\0"):
-        return tiff.directory(at + 6, wanted)
+        return tiff.values(at + 6, wanted)
     for name in (b"PENTAX \0", b"RICOH\0"):
         if head.startswith((name + b"II", name + b"MM")):
-            return _rebased(tiff, at, head[len(name) :][:2]).directory(len(name) + 2, wanted)
+            return _rebased(tiff, at, head[len(name) :][:2]).values(len(name) + 2, wanted)
     return {}
 
 
-def _pentax_zone(found: Directory) -> int | None:
+def _pentax_zone(found: Values) -> int | None:
     """The camera has a home city and a destination, each with its own daylight saving, and shows one of them."""
     if len(packed := bytes_at(found, 0x6B)) >= 4:
         away = packed[0] & 1
@@ -102,10 +102,10 @@ def _pentax_zone(found: Directory) -> int | None:
 
 def _olympus_utc(tiff: Tiff, at: int, name_length: int) -> str | None:
     note = _rebased(tiff, at, tiff.data[at + name_length : at + name_length + 2])
-    settings = number_at(note.directory(name_length + 4, (0x2020,)), 0x2020)
-    return text_of(bytes_at(note.directory(settings, (0x0908,)), 0x0908))
+    settings = number_at(note.values(name_length + 4, (0x2020,)), 0x2020)
+    return text_of(bytes_at(note.values(settings, (0x0908,)), 0x0908))
 
 
-def _sony_utc(found: Directory) -> str | None:
+def _sony_utc(found: Values) -> str | None:
     parts = bytes_at(found, 0x9050)[0x51:0x57].translate(_SONY_CIPHER)
     return "20{:02}-{}-{} {}:{}:{}".format(*parts) if len(parts) == 6 else None

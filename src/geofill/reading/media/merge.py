@@ -61,7 +61,7 @@ def merge(name: str, own: list[Tags], xmp: list[Tags], others: list[Tags]) -> Re
         source,
         words.title,
         None if words.description and _NO_DESCRIPTION.fullmatch(words.description) else words.description,
-        words.keywords,
+        ",".join(words.keywords) or None,
         _origin(name, inside, everything, is_video),
         everything.live_id,
         recorded,

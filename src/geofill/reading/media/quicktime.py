@@ -4,11 +4,12 @@ import re
 import struct
 from datetime import datetime
 
-from geofill.reading.media.boxes import Box
+from geofill.metadata.errors import CUT_SHORT, Unreadable
+from geofill.metadata.mp4 import Box
 from geofill.reading.media.exif import read_exif
 from geofill.reading.media.gopro import read_gopro
 from geofill.reading.media.stills import xmp_in_boxes
-from geofill.reading.media.tags import CUT_SHORT, Tags, Unreadable, text_of
+from geofill.reading.media.tags import Tags, text_of
 from geofill.reading.media.values import iso_6709, iso_time, numbers_in, unix_time
 from geofill.reading.media.xmp import read_xmp
 
@@ -101,7 +102,7 @@ def _tags_of(texts: dict[str, str]) -> Tags:
         model=first("model", "©mod", "©mdl", "android.model"),
         title=first("title", "displayname", "©nam"),
         description=first("description", "desc", "©des"),
-        keywords=first("keywords", "keyw"),
+        keywords=list(filter(None, (first("keywords", "keyw") or "").split(","))),
         live_id=first("content.identifier"),
     )
     return tags.place(*iso_6709(first("location.ISO6709", "©xyz", "location")))

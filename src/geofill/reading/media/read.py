@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from geofill.core.paths import path_to_text
-from geofill.reading.media.formats import JPEG_START, read_layers
+from geofill.metadata.errors import Unreadable
+from geofill.metadata.jpeg import SIGNATURE
+from geofill.reading.media.formats import read_layers
 from geofill.reading.media.merge import merge
 from geofill.reading.media.names import VIDEOS, suffix_of
 from geofill.reading.media.record import Record
 from geofill.reading.media.subtitles import read_subtitles
-from geofill.reading.media.tags import Tags, Unreadable, cannot_be_read
+from geofill.reading.media.tags import Tags, cannot_be_read
 from geofill.reading.media.takeout import read_takeout
 from geofill.reading.media.xmp import read_xmp
 from geofill.runtime.workers import each_within
 
 _PATIENCE_S = 10
+_BUFFER_BYTES = 4096  # Python's own 128 kB would read most of a small picture for the sake of its header
 _LONGEST_SIDECAR = 1 << 25
 _SIDECARS = {
     ".xmp": (read_xmp, _LONGEST_SIDECAR),
@@ -38,7 +41,7 @@ def read_file(path: str, sidecars: Sequence[str] = ()) -> Record:
 
 def read_inside(path: str) -> list[Tags]:
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=_BUFFER_BYTES) as file:
             return read_layers(file, is_video=suffix_of(path) in VIDEOS)
     except Unreadable as cause:
         return [Tags(problem=str(cause))]
@@ -67,5 +70,5 @@ def _inaccessible(error: OSError) -> Tags:
 
 def is_jpeg(path: str) -> bool:
     with suppress(OSError), open(path, "rb", buffering=0) as file:
-        return file.read(len(JPEG_START)) == JPEG_START
+        return file.read(len(SIGNATURE)) == SIGNATURE
     return False

@@ -3,11 +3,12 @@
 from collections.abc import Container
 from typing import Any
 
-from geofill.reading.media.boxes import XMP_UUID, Box
+from geofill.metadata.errors import CUT_SHORT, Unreadable
+from geofill.metadata.mp4 import XMP_UUID, Box
+from geofill.metadata.tiff import Content, Tiff, Values, bytes_at
 from geofill.reading.media.exif import GPS_TAGS, MAIN_TAGS, read_exif, tags_of_directories, tags_of_tiff
 from geofill.reading.media.iptc import read_iptc
-from geofill.reading.media.tags import CUT_SHORT, Tags, Unreadable
-from geofill.reading.media.tiff import Content, Directory, Tiff, bytes_at, number_at
+from geofill.reading.media.tags import Tags
 from geofill.reading.media.values import numbers_in
 from geofill.reading.media.xmp import read_xmp
 
@@ -19,29 +20,21 @@ _CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 
 def read_tiff(data: Content) -> list[Tags]:
     tiff = Tiff(data)
-    first = tiff.directory(tiff.first, {*MAIN_TAGS, *_LAYOUT, _XMP, _SUBFILES})
-    layers = [tags_of_tiff(tiff, first)]
-    start = int(number_at(tiff.directory(tiff.first, (_PANASONIC_JPEG,), located=_PANASONIC_JPEG), _PANASONIC_JPEG))
-    if start and data[start + 6 : start + 12] == b"Exif\0\0":  # only this Exif has the maker note
-        layers[0].taken = read_exif(data[start + 12 : start + 0xFFFF]).taken or layers[0].taken
+    directory = tiff.directory(tiff.first)
+    first, layers = tiff.values(directory, {*_LAYOUT, _XMP, _SUBFILES}), [tags_of_tiff(tiff, directory)]
+    for start in directory.pointers(_PANASONIC_JPEG):
+        if data[start + 6 : start + 12] == b"Exif\0\0":  # only this Exif has the maker note
+            layers[0].taken = read_exif(data[start + 12 : start + 0xFFFF]).taken or layers[0].taken
     if packet := bytes_at(first, _XMP):
         layers.append(read_xmp(packet))
-    if start := int(number_at(tiff.directory(tiff.first, (_IPTC,), located=_IPTC), _IPTC)):
-        layers.append(read_iptc(data[start : start + _iptc_length(data, start)]))
-    pictures = [first, *(tiff.directory(at, _LAYOUT) for at in first.get(_SUBFILES, ())[:10])]
-    if not first or max(map(_end_of_picture, pictures)) > len(data):
+    layers += (read_iptc(data, start, len(data)) for start in directory.pointers(_IPTC))
+    pictures = [first, *(tiff.values(at, _LAYOUT) for at in first.get(_SUBFILES, ())[:10])]
+    if not directory.entries or max(map(_end_of_picture, pictures)) > len(data):
         layers.append(Tags(problem=CUT_SHORT))
     return layers
 
 
-def _iptc_length(data: Content, start: int) -> int:
-    end = start
-    while data[end : end + 1] == b"\x1c":
-        end += 5 + int.from_bytes(data[end + 3 : end + 5])
-    return end - start
-
-
-def _end_of_picture(directory: Directory) -> float:
+def _end_of_picture(directory: Values) -> float:
     ends = (zip(directory.get(at, ()), directory.get(size, ()), strict=False) for at, size in _PARTS.items())
     return max((start + length for parts in ends for start, length in parts), default=0)
 
@@ -51,11 +44,11 @@ def read_cr3(file: Box) -> list[Tags]:
     canon = (box for box in file.find(b"moov", b"uuid") if box.body().startswith(_CANON_UUID))
     blocks = {child.kind: child for box in canon for child in box.children(16)}
 
-    def directory(kind: bytes, wanted: Container[int]) -> Directory:
+    def directory(kind: bytes, wanted: Container[int]) -> Values:
         if kind not in blocks:
             return {}
         tiff = Tiff(blocks[kind].body())
-        return tiff.directory(tiff.first, wanted)
+        return tiff.values(tiff.first, wanted)
 
     main = directory(b"CMT1", MAIN_TAGS) | directory(b"CMT2", MAIN_TAGS)
     return [tags_of_directories(main, directory(b"CMT4", GPS_TAGS)), *xmp_in_boxes(file)]
@@ -77,8 +70,8 @@ def read_with_exiv2(data: Content) -> list[Tags]:
     except exiv2.Exiv2Error as error:
         unknown = error.code == exiv2.ErrorCode.kerMemoryContainsUnknownImageType
         raise Unreadable("not a picture in a known format" if unknown else "the file is damaged or cut short") from None
-    main: Directory = {}
-    gps: Directory = {}
+    main: Values = {}
+    gps: Values = {}
     for datum in image.exifData():
         if datum.groupName() in ("Image", "Photo") and datum.tag() in MAIN_TAGS:
             main[datum.tag()] = _value_of(datum)

@@ -1,12 +1,11 @@
 """What one block of metadata says. A file has several, such as its Exif, its XMP and a sidecar."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from geofill.core.flags import Flag
 from geofill.core.mark import Mark
-
-CUT_SHORT = "the file is cut short"
 
 
 class Problem(NamedTuple):
@@ -16,10 +15,6 @@ class Problem(NamedTuple):
 
 def cannot_be_read(error: OSError) -> Problem:
     return Problem(f"cannot be read: {error.strerror or error}", Flag.INACCESSIBLE)
-
-
-class Unreadable(Exception):
-    """Its text is the cause, for the row's `problem`."""
 
 
 @dataclass(slots=True)
@@ -42,7 +37,11 @@ class Tags:
     serial: str | None = None
     title: str | None = None
     description: str | None = None
-    keywords: str | None = None
+    keywords: Sequence[str] = ()
+    extras: Mapping[str, str] | None = None
+    """What else a sidecar must repeat, such as the creator and the rating, by the names of its XMP properties."""
+    packet: bytes | None = None
+    """The XMP itself."""
     origin: str | None = None
     live_id: str | None = None
     """Shared by the still and the video of a Live Photo."""

@@ -5,7 +5,8 @@ import struct
 from itertools import islice
 from typing import BinaryIO
 
-from geofill.reading.media.tags import Tags, Unreadable, text_of
+from geofill.metadata.errors import Unreadable
+from geofill.reading.media.tags import Tags, text_of
 from geofill.reading.media.values import degrees, iso_6709, iso_time
 
 _CAMCORDER_DATA = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM"
@@ -33,7 +34,7 @@ def read_with_ffmpeg(file: BinaryIO) -> list[Tags]:
         model=text("model") or text("com.apple.quicktime.model"),
         title=text("title"),
         description=text("description"),
-        keywords=text("keywords"),
+        keywords=list(filter(None, (text("keywords") or "").split(","))),
     )
     if camera := _CAMERA_SOFTWARE.fullmatch(text("software") or ""):
         tags.make, tags.model = camera[1] or camera[2], camera[3]

@@ -12,7 +12,8 @@ from functools import cached_property
 from pathlib import Path
 
 from geofill.core import mark
-from geofill.writing.fields import MANAGED, MARK, Refusal
+from geofill.metadata.errors import Refusal
+from geofill.metadata.fields import MANAGED, MARK
 
 _OUR_TAGS = ", ".join(f"{name.partition(':')[2]} => {{}}" for name in sorted(MANAGED) if name.startswith(MARK))
 # Left alone, ExifTool waits for more arguments for ever after its parent is killed, so a fork keeps watch.

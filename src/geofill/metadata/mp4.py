@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from geofill.reading.media.tiff import Content
+from geofill.metadata.tiff import Content
 
 XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _MOST_BOXES = 100_000

@@ -11,10 +11,6 @@ Changes = Mapping[str, str | None]
 """New values; `None` removes a tag."""
 
 
-class Refusal(Exception):
-    """This file cannot be edited safely. The text says why."""
-
-
 def _names(group: str, *tags: str) -> tuple[str, ...]:
     return tuple(f"{group}:{tag}" for tag in tags)
 
@@ -25,6 +21,7 @@ MARK_POSITION = _names(MARK, *mark.POSITION_FIELDS)
 MARK_ALTITUDE = f"{MARK}:Altitude"
 MARK_PLACE = _names(MARK, "City", "Region", "Country")
 MARK_TIME = _names(MARK, *mark.TIME_FIELDS)
+MARK_COPIED_TIME = f"{MARK}:{mark.COPIED_TIME}"
 
 GPS_GROUPS = ("GPS", "XMP-exif")
 VIDEO_COORDINATES = ("Keys:GPSCoordinates", "UserData:GPSCoordinates", "ItemList:GPSCoordinates")
@@ -38,17 +35,37 @@ PROVENANCE = tuple(name for g in GPS_GROUPS for name in _names(g, "GPSProcessing
 ALTITUDE = tuple(name for group in GPS_GROUPS for name in _names(group, "GPSAltitude", "GPSAltitudeRef"))
 PLACE = _names("XMP-photoshop", "City", "State", "Country")
 
-DATES = (
-    *_names("ExifIFD", "DateTimeOriginal", "CreateDate"),
-    *_names("XMP-exif", "DateTimeOriginal", "DateTimeDigitized"),
-    *("XMP-photoshop:DateCreated", "XMP-xmp:CreateDate"),
-    *("Keys:CreationDate", "QuickTime:CreateDate", "UserData:DateTimeOriginal"),
+SIDECAR_TIME = "XMP-exif:DateTimeOriginal"
+CAPTURE_DATES = (
+    *("ExifIFD:DateTimeOriginal", "IFD0:DateTimeOriginal", SIDECAR_TIME, "XMP-photoshop:DateCreated"),
+    *("Keys:CreationDate", "UserData:DateTimeOriginal", "ItemList:ContentCreateDate", "UserData:ContentCreateDate"),
 )
-OFFSETS = _names("ExifIFD", "OffsetTimeOriginal", "OffsetTimeDigitized")
+"""These mean nothing but when the picture was taken."""
+FILE_DATES = (
+    *("ExifIFD:CreateDate", "IFD0:ModifyDate", "XMP-exif:DateTimeDigitized", "XMP-tiff:DateTime"),
+    *_names("XMP-xmp", "CreateDate", "ModifyDate"),
+)
+"""A camera repeats the capture time in these. A scanner or an editor gives them a time of its own."""
+HEADER_DATES = tuple(f"QuickTime:{of}{event}Date" for of in ("", "Track", "Media") for event in ("Create", "Modify"))
+"""A video's, in UTC."""
+DATES = (*CAPTURE_DATES, *FILE_DATES, *HEADER_DATES)
+OFFSETS = {
+    "ExifIFD:DateTimeOriginal": "ExifIFD:OffsetTimeOriginal",
+    "ExifIFD:CreateDate": "ExifIFD:OffsetTimeDigitized",
+    "IFD0:ModifyDate": "ExifIFD:OffsetTime",
+}
+"""Exif keeps each date's offset in a tag of its own."""
+IPTC_DATES = _names("IPTC", "DateCreated", "TimeCreated", "DigitalCreationDate", "DigitalCreationTime")
+ABOUT_TIME = (*DATES, *OFFSETS.values(), *IPTC_DATES)
+
+WORDS = _names("XMP-dc", "Title", "Description", "Subject")
+KEYWORDS, KEYWORD_SEPARATOR = WORDS[2], "\n"
 
 ABOUT_POSITION = (*COORDINATES, *BESIDE_COORDINATES, *PROVENANCE, *ALTITUDE, *PLACE)
 MARKS_OF_POSITION = (*MARK_POSITION, MARK_ALTITUDE, *MARK_PLACE)
-MANAGED = frozenset((*ABOUT_POSITION, *DATES, *OFFSETS, *MARKS_OF_POSITION, *MARK_TIME, MARK_VERSION))
+MANAGED = frozenset(
+    (*ABOUT_POSITION, *ABOUT_TIME, *WORDS, *MARKS_OF_POSITION, *MARK_TIME, MARK_COPIED_TIME, MARK_VERSION)
+)
 
 NUMERIC = frozenset(
     name

@@ -5,11 +5,10 @@ import struct
 from fractions import Fraction
 from functools import lru_cache
 
-from geofill.writing.fields import Refusal, number
+from geofill.metadata.errors import Refusal
+from geofill.metadata.fields import number
 
 BYTE, TEXT, LONG, RATIONAL, UNDEFINED, SIGNED_RATIONAL = 1, 2, 4, 5, 7, 10
-SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 129: 1}
-"""In bytes, of one value of each type."""
 TAGS = {
     "GPS:GPSVersionID": (0, BYTE),
     "GPS:GPSLatitudeRef": (1, TEXT),
@@ -22,6 +21,9 @@ TAGS = {
     "GPS:GPSMapDatum": (18, TEXT),
     "GPS:GPSProcessingMethod": (27, UNDEFINED),
     "GPS:GPSHPositioningError": (31, RATIONAL),
+    "IFD0:ModifyDate": (0x0132, TEXT),
+    "IFD0:DateTimeOriginal": (0x9003, TEXT),
+    "ExifIFD:OffsetTime": (0x9010, TEXT),
     "ExifIFD:DateTimeOriginal": (0x9003, TEXT),
     "ExifIFD:CreateDate": (0x9004, TEXT),
     "ExifIFD:OffsetTimeOriginal": (0x9011, TEXT),

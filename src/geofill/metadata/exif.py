@@ -3,69 +3,51 @@
 Maker notes hold offsets that nobody outside the maker can be sure of finding, so nothing that exists may move.
 """
 
-import struct
 from collections.abc import Container
 from operator import itemgetter
 from typing import NamedTuple
 
-from geofill.writing.fields import Changes, Refusal, same_value
-from geofill.writing.formats.exif_values import LONG, SIZES, TAGS, decode, encode
+from geofill.metadata.errors import Refusal
+from geofill.metadata.exif_values import LONG, TAGS, decode, encode
+from geofill.metadata.fields import Changes, same_value
+from geofill.metadata.tiff import SIZES, Directory, Entry, Tiff
 
 BLANK = b"MM\0*\0\0\0\x08" + bytes(6)
 MAKER_NOTE = 0x927C
 
 _EXIF, _GPS, _INTEROPERABILITY = 0x8769, 0x8825, 0xA005  # the tags that point to directories
+_MAIN = -1  # which no tag points to
 _PICTURE_LENGTHS = {0x0201: 0x0202, 0x0111: 0x0117}  # by the tag of a thumbnail's start
 _NAMES = {
     pointer: {tag: name for name, (tag, _) in TAGS.items() if name.startswith(group)}
-    for pointer, group in ((_EXIF, "ExifIFD"), (_GPS, "GPS"))
+    for pointer, group in ((_MAIN, "IFD0"), (_EXIF, "ExifIFD"), (_GPS, "GPS"))
 }
-_MOST_ENTRIES = 1000
 
-_Entry = tuple[int, int, int, int]
-"""Tag, type, count, and the four bytes that hold the value or point to it."""
 _Span = tuple[int, int]
-
-
-class _Layout(NamedTuple):
-    size: struct.Struct
-    offset: struct.Struct
-    entry: struct.Struct
-
-
-_LAYOUTS = {order: _Layout(*(struct.Struct(order + codes) for codes in ("H", "I", "HHII"))) for order in "<>"}
-
-
-class _Directory(NamedTuple):
-    start: int
-    entries: list[_Entry]
-    following: int
-
-    def pointers(self, wanted: int) -> list[int]:
-        return [entry[3] for entry in self.entries if entry[0] == wanted]
 
 
 class _Content(NamedTuple):
     """A directory to append, with the values of those entries that do not keep theirs where it is."""
 
-    entries: list[_Entry]
+    entries: list[Entry]
     values: dict[int, bytes]
 
 
-_ABSENT = _Directory(0, [], 0)
+_ABSENT = Directory(0, (), 0)
 
 
 class Block:
     def __init__(self, data: bytes) -> None:
         if data[:4] not in (b"II*\0", b"MM\0*") or len(data) < 8:
             raise Refusal("its Exif block is damaged")
-        self.data, self.order = data, "<" if data[:2] == b"II" else ">"
-        self._count, self._offset, self._entry = _LAYOUTS[self.order]
-        self.main = self._directory(self._offset.unpack_from(data, 4)[0])
+        self._tiff = tiff = Tiff(data)
+        self.data, self.order, self.value = data, tiff.order, tiff.raw
+        self._count, self._offset, self._entry = tiff.layout
+        self.main = self._directory(tiff.first)
         self.exif, self.gps = self._child(_EXIF), self._child(_GPS)
         self.fields = {
             names[entry[0]]: decode(names[entry[0]], entry[1], self.value(entry), self.order)
-            for names, directory in ((_NAMES[_EXIF], self.exif), (_NAMES[_GPS], self.gps))
+            for names, directory in ((_NAMES[_MAIN], self.main), (_NAMES[_EXIF], self.exif), (_NAMES[_GPS], self.gps))
             for entry in directory.entries
             if entry[0] in names
         }
@@ -73,11 +55,6 @@ class Block:
     @property
     def maker_note_start(self) -> int | None:
         return next(iter(self.exif.pointers(MAKER_NOTE)), None)
-
-    def value(self, entry: _Entry) -> bytes:
-        _, kind, count, at = entry
-        size = SIZES.get(kind, 0) * count
-        return self.data[at : at + size] if size > 4 else self._offset.pack(at)[:size]
 
     def edited(self, changes: Changes) -> Block:
         """The block with `changes`, read back and checked."""
@@ -89,12 +66,14 @@ class Block:
             new[_GPS] = self._content(_GPS, changes)  # last, so that the next edit can use its room again
 
         out, slots = bytearray(self.data[:kept]), []
-        start, entries, following = self.main
+        start, entries, following, _ = self.main
         tags = [entry[0] for entry in entries]
-        if any((pointer in tags) != bool(content.entries) for pointer, content in new.items()):
+        needs_pointers = any((pointer in tags) != bool(content.entries) for pointer, content in new.items())
+        if needs_pointers or not changes.keys().isdisjoint(_NAMES[_MAIN].values()):
+            entries, values = self._content(_MAIN, changes)
             pointers = [(pointer, LONG, 1, 0) for pointer, content in new.items() if content.entries]
             entries = sorted([entry for entry in entries if entry[0] not in new] + pointers, key=itemgetter(0))
-            start, tags = self._append(out, _Content(entries, {}), following), [entry[0] for entry in entries]
+            start, tags = self._append(out, _Content(entries, values), following), [entry[0] for entry in entries]
             slots.append(4)
             self._offset.pack_into(out, 4, start)
         for pointer, content in new.items():
@@ -121,12 +100,12 @@ class Block:
                 raise Refusal("a tag in its Exif block points at the bytes that would change")
 
     def _has_the_other_tags_of(self, other: Block) -> bool:
-        def differ_only_in(tags: Container[int], one: _Directory, two: _Directory) -> bool:
+        def differ_only_in(tags: Container[int], one: Directory, two: Directory) -> bool:
             return one == two or all(entry[0] in tags for entry in set(one.entries).symmetric_difference(two.entries))
 
         return (
             self.main.following == other.main.following
-            and differ_only_in(_NAMES, self.main, other.main)
+            and differ_only_in((_EXIF, _GPS, *_NAMES[_MAIN]), self.main, other.main)
             and differ_only_in(_NAMES[_EXIF], self.exif, other.exif)
             and self._other_gps_values() == other._other_gps_values()
         )
@@ -142,7 +121,7 @@ class Block:
                 directories.append(self._directory(start) if start else _ABSENT)
             except Refusal:
                 extents.append((start, start + 2))
-        for _, entries, _ in directories:
+        for _, entries, _, _ in directories:
             for tag, kind, count, at in entries:
                 if kind in SIZES and (size := SIZES[kind] * count) > 4:
                     extents.append((at, at + size))
@@ -161,7 +140,8 @@ class Block:
 
     def _content(self, pointer: int, changes: Changes) -> _Content:
         changed = {tag: name for tag, name in _NAMES[pointer].items() if name in changes}
-        entries = [entry for entry in (self.gps if pointer == _GPS else self.exif).entries if entry[0] not in changed]
+        directory = self.gps if pointer == _GPS else self.exif if pointer == _EXIF else self.main
+        entries = [entry for entry in directory.entries if entry[0] not in changed]
         # GPS values hold no offsets, so they can come along.
         values = {entry[0]: self.value(entry) for entry in entries} if pointer == _GPS else {}
         for tag, name in changed.items():
@@ -187,16 +167,13 @@ class Block:
         out += self._offset.pack(following) + tail
         return start
 
-    def _directory(self, start: int) -> _Directory:
-        data = self.data
-        count = self._count.unpack_from(data, start)[0] if start + 2 <= len(data) else 0
-        end = start + 2 + 12 * count
-        if start < 8 or end > len(data) or count > _MOST_ENTRIES:
+    def _directory(self, start: int) -> Directory:
+        directory = self._tiff.directory(start)
+        if not directory.is_whole:
             raise Refusal("a directory in its Exif block is damaged")
-        entries = list(self._entry.iter_unpack(data[start + 2 : end]))
-        return _Directory(start, entries, *self._offset.unpack(data[end : end + 4].ljust(4, b"\0")))
+        return directory
 
-    def _child(self, pointer: int) -> _Directory:
+    def _child(self, pointer: int) -> Directory:
         found = [entry for entry in self.main.entries if entry[0] == pointer]
         if not found:
             return _ABSENT

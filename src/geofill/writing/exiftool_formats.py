@@ -5,10 +5,11 @@ import os
 import re
 from collections import Counter
 
+from geofill.metadata.errors import Refusal
+from geofill.metadata.fields import MANAGED, NUMERIC, Changes, number, same_value
 from geofill.reading.media.names import suffix_of
-from geofill.writing.fields import MANAGED, NUMERIC, Changes, Refusal, number, same_value
-from geofill.writing.formats.exiftool import ExifTool
-from geofill.writing.formats.picture_data import picture_digest
+from geofill.writing.exiftool import ExifTool
+from geofill.writing.picture_data import picture_digest
 
 _OLDEST = 12.46  # the first to write WebP
 _KEEPS_HEIC_WHOLE = 13.49  # earlier ones hide HDR gain maps, or break motion photos

@@ -1,27 +1,62 @@
-"""Edits a JPEG's Exif and XMP segments. Everything else, from the picture data to any trailer, is copied."""
+"""Parses a JPEG's segments, and edits its Exif, XMP and IPTC. Everything else, trailers too, is copied."""
 
 import re
 import struct
-from typing import NamedTuple
+from collections.abc import Container, Iterator
+from io import BytesIO
+from typing import BinaryIO, NamedTuple
 
-from geofill.writing.fields import Changes, Refusal
-from geofill.writing.formats import exif, xmp
+from geofill.metadata import exif, iptc, xmp
+from geofill.metadata.credentials import VOID
+from geofill.metadata.errors import CUT_SHORT, Refusal, Unreadable
+from geofill.metadata.exif_values import TAGS
+from geofill.metadata.fields import Changes
 
 SIGNATURE = b"\xff\xd8\xff"
 
-_APP0, _APP1, _APP2, _APP11, _START_OF_SCAN = 0xE0, 0xE1, 0xE2, 0xEB, 0xDA
-_EXIF, _XMP, _MPF = b"Exif\0", b"http://ns.adobe.com/xap/1.0/\0", b"MPF\0"
-_HEAD = struct.Struct(">BBH")
+APP1, APP13 = 0xE1, 0xED
+EXIF_HEADER, XMP_HEADER = b"Exif\0", b"http://ns.adobe.com/xap/1.0/\0"
+
+_APP0, _APP2, _APP11, _START_OF_SCAN, _END_MARKER = 0xE0, 0xE2, 0xEB, 0xDA, 0xD9
+_MPF = b"MPF\0"
+_MOST_SEGMENTS = 20_000
 _LONGEST_SEGMENT = 0xFFFF - 2
 _PICTURE_INDEX = 0xB002
 _END_OF_IMAGE = re.compile(rb"\xff\xd9")
 _PICTURE_IN_TRAILER = re.compile(rb"\xd8\xff[\xc4\xdb\xe0\xe1]")  # some makers spoil the first byte on purpose
 
 
-class _Segment(NamedTuple):
+class Segment(NamedTuple):
     marker: int
     start: int
     body: bytes
+
+
+def read_segments(file: BinaryIO, wanted: Container[int] = range(256), *, strict: bool = False) -> Iterator[Segment]:
+    """Those with a wanted marker, from the file's position to the picture data, at whose marker the file is left.
+
+    Stray bytes between segments are passed over, unless it is `strict`.
+    """
+    at = file.seek(2, 1)
+    for _ in range(_MOST_SEGMENTS):
+        head = file.read(4)
+        if len(head) < 4:
+            raise Unreadable(CUT_SHORT)
+        lead, marker, high, low = head
+        length = (high << 8) + low - 2
+        if strict and (lead != 0xFF or (marker != 0xFF and (length < 0 or marker < 0xC0 or 0xD0 <= marker <= 0xD9))):
+            break
+        if lead != 0xFF or marker in (0, 0xFF) or length < 0:
+            at = file.seek(at + 1)
+        elif marker in (_START_OF_SCAN, _END_MARKER):
+            file.seek(at)
+            return
+        elif marker in wanted:
+            yield Segment(marker, at, file.read(length))
+            at += 4 + length
+        else:
+            at = file.seek(at + 4 + length)
+    raise Unreadable("the JPEG is damaged")
 
 
 class Jpeg:
@@ -30,22 +65,30 @@ class Jpeg:
             raise Refusal("it is named as a JPEG but is not one")
         self.data = data
         self._segments, self._scan = _split(data)
-        self._exif, self._xmp, self._mpf = self._only(_APP1, _EXIF), self._only(_APP1, _XMP), self._only(_APP2, _MPF)
+        self._exif, self._xmp, self._mpf = (
+            self._only(APP1, EXIF_HEADER),
+            self._only(APP1, XMP_HEADER),
+            self._only(_APP2, _MPF),
+        )
         self._block = exif.Block(self._exif.body[6:] if self._exif else exif.BLANK)
-        self._packet = xmp.parse(self._xmp.body[len(_XMP) :] if self._xmp else xmp.BLANK)
-        self.fields = self._block.fields | self._packet.fields
+        self._packet = xmp.parse(self._xmp.body[len(XMP_HEADER) :] if self._xmp else xmp.BLANK)
+        self._iptc = next((segment for segment in self._segments if segment.marker == APP13), None)
+        self.fields = self._block.fields | self._packet.fields | (iptc.dates_in(self._iptc.body) if self._iptc else {})
 
     def edited(self, changes: Changes) -> bytes:
         """The whole file with `changes`, read back and checked."""
         self._check_may_grow()
         in_xmp = {name: value for name, value in changes.items() if name.startswith("XMP")}
-        in_exif = {name: value for name, value in changes.items() if name not in in_xmp}
+        in_exif = {name: value for name, value in changes.items() if name in TAGS}
+        in_iptc = {name: value for name, value in changes.items() if name.startswith("IPTC")}
         segments = list(self._segments)
         if in_exif:
-            header = self._exif.body[:6] if self._exif else _EXIF + b"\0"
+            header = self._exif.body[:6] if self._exif else EXIF_HEADER + b"\0"
             _put(segments, self._exif, header + self._block.edited(in_exif).data, "Exif")
         if in_xmp:
-            _put(segments, self._xmp, _XMP + _fitted(self._packet.edited(in_xmp).data), "XMP")
+            _put(segments, self._xmp, XMP_HEADER + _fitted(self._packet.edited(in_xmp).data), "XMP")
+        if in_iptc and self._iptc:
+            _put(segments, self._iptc, iptc.with_dates(self._iptc.body, in_iptc), "IPTC")
         if self._mpf:
             at = segments.index(self._mpf)
             segments[at] = self._mpf._replace(body=self._moved_pictures(self._mpf, segments, at))
@@ -59,15 +102,15 @@ class Jpeg:
             raise Refusal("it did not read back as intended")
         return data
 
-    def _only(self, marker: int, header: bytes) -> _Segment | None:
+    def _only(self, marker: int, header: bytes) -> Segment | None:
         found = [segment for segment in self._segments if segment.marker == marker and segment.body.startswith(header)]
         if len(found) > 1:
-            raise Refusal(f"it has more than one {'XMP' if header == _XMP else header[:-1].decode()} segment")
+            raise Refusal(f"it has more than one {'XMP' if header == XMP_HEADER else header[:-1].decode()} segment")
         return found[0] if found else None
 
     def _check_may_grow(self) -> None:
         if any(marker == _APP11 and b"c2pa" in body for marker, _, body in self._segments):
-            raise Refusal("any edit would void its Content Credentials")
+            raise Refusal(VOID)
         if self.data[-12:-8] in (b"AXS!", b"AXS*"):
             raise Refusal("its trailer holds offsets that would no longer be right")
         note = self._block.maker_note_start
@@ -82,7 +125,7 @@ class Jpeg:
         if any(struct.pack(order, offset) in self._block.data for offset in offsets if 0 < offset < 2**32):
             raise Refusal("its maker note points to a preview that would move")
 
-    def _moved_pictures(self, mpf: _Segment, segments: list[_Segment], at: int) -> bytes:
+    def _moved_pictures(self, mpf: Segment, segments: list[Segment], at: int) -> bytes:
         """The multi-picture index (gain maps, depth, previews) with the first picture's new length."""
         growth = 2 + sum(len(segment.body) + 4 for segment in segments) - self._scan
         shift = sum(len(segment.body) + 4 for segment in segments[at:]) - (self._scan - mpf.start)
@@ -103,40 +146,27 @@ class Jpeg:
         return _MPF + index
 
 
-def _split(data: bytes) -> tuple[list[_Segment], int]:
+def _split(data: bytes) -> tuple[list[Segment], int]:
     """The segments before the picture data, and where that starts."""
-    segments, at, last = list[_Segment](), 2, len(data) - _HEAD.size
-    while at <= last:
-        lead, marker, length = _HEAD.unpack_from(data, at)
-        if lead != 0xFF:
-            break
-        if marker == _START_OF_SCAN:
-            return segments, at
-        if marker == 0xFF:  # fill
-            at += 1
-            continue
-        if length < 2 or marker < 0xC0 or 0xD0 <= marker <= 0xD9:
-            break
-        segments.append(_Segment(marker, at, data[at + 4 : at + 2 + length]))
-        at += 2 + length
-    raise Refusal("it is damaged or cut short before the picture data")
+    file = BytesIO(data)
+    return list(read_segments(file, strict=True)), file.tell()
 
 
-def _put(segments: list[_Segment], old: _Segment | None, body: bytes, name: str) -> None:
+def _put(segments: list[Segment], old: Segment | None, body: bytes, name: str) -> None:
     if len(body) > _LONGEST_SEGMENT:
         raise Refusal(f"its {name} segment is full (64 KB)")
     if old:
         segments[segments.index(old)] = old._replace(body=body)
         return
     # JFIF comes first, then Exif, then XMP.
-    before = [at for at, each in enumerate(segments) if each.marker == _APP1 and each.body.startswith(_EXIF)]
+    before = [at for at, each in enumerate(segments) if each.marker == APP1 and each.body.startswith(EXIF_HEADER)]
     after_jfif = next((at for at, each in enumerate(segments) if each.marker != _APP0), len(segments))
-    segments.insert(before[0] + 1 if before else after_jfif, _Segment(_APP1, 0, body))
+    segments.insert(before[0] + 1 if before else after_jfif, Segment(APP1, 0, body))
 
 
 def _fitted(packet: bytes) -> bytes:
     """Gives up the packet's padding where the segment has no room for it."""
-    if len(_XMP) + len(packet) <= _LONGEST_SEGMENT:
+    if len(XMP_HEADER) + len(packet) <= _LONGEST_SEGMENT:
         return packet
     content, trailer, rest = packet.rpartition(b"<?xpacket end")
     return content.rstrip() + trailer + rest
