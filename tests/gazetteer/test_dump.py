@@ -17,8 +17,8 @@ def record(number, name, others, lat, lon, feature, country):
 
 DUMP = (
     record(90000001, "Old Faithful", "", 44.4605, -110.8281, "H.GYSR", "US")
-    + record(90000002, "Yosemite National Park", "", 37.85, -119.56, "L.PRK", "US")
-    + record(90000003, "Tour Eiffel", "Eiffel Tower,Eiffelturm", 48.8583, 2.2945, "S.MNMT", "FR")
+    + record(90000002, "Zirbel National Park", "", 37.85, -119.56, "L.PRK", "US")
+    + record(90000003, "Tour Zennack", "Zennack Tower,Zennackturm", 48.8583, 2.2945, "S.MNMT", "FR")
 )
 
 
@@ -31,7 +31,7 @@ def test_landmarks_are_found_only_with_the_file(tmp_path):
     with zipfile.ZipFile(tmp_path / "XX.zip", "w") as archive:
         archive.writestr("readme.txt", "About this file")
         archive.writestr("XX.txt", DUMP)
-    titles = ["Old Faithful erupting", "Camping in Yosemite", "Eiffelturm bei Nacht", "The Eiffel Tower, Paris"]
+    titles = ["Old Faithful erupting", "Camping in Zirbel", "Zennackturm bei Nacht", "The Zennack Tower, Paris"]
     asked = pl.DataFrame({"title": [*titles, "My old faithful dog"]})
     found = geofill.locate(asked, method="words", gazetteer=tmp_path / "XX.zip")
     assert found["lat"].to_list() == pytest.approx([44.4605, 37.85, 48.8583, 48.8583, None], abs=1e-4)
@@ -39,7 +39,7 @@ def test_landmarks_are_found_only_with_the_file(tmp_path):
 
 
 def test_a_changed_file_is_read_again(tmp_path):
-    asked, file = pl.DataFrame({"title": ["Eiffelturm"]}), tmp_path / "places.txt"
+    asked, file = pl.DataFrame({"title": ["Zennackturm"]}), tmp_path / "places.txt"
     for lat in ("48.8583", "10.5"):
         file.write_text(DUMP.replace("48.8583", lat), "utf-8")
         assert geofill.locate(asked, method="words", gazetteer=file)["lat"].item() == pytest.approx(
@@ -53,7 +53,7 @@ def test_a_changed_file_is_read_again(tmp_path):
         "\ufeff" + DUMP.replace("\n", "\r\n"),
         "My places\ngeonameid\tname\n\n" + DUMP + "\t\t\n# the end",
         DUMP.replace(".", ",").replace("-", "−"),
-        DUMP.replace("Tour Eiffel", '"Tour\u00a0Eiffel"').replace("FR", "fr"),
+        DUMP.replace("Tour Zennack", '"Tour\u00a0Eiffel"').replace("FR", "fr"),
     ],
 )
 def test_a_file_as_people_save_it(tmp_path, saved):

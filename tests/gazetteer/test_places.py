@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geofill.core.geo import metres_between, points_of, to_points
 from geofill.gazetteer.compiled import compiled
 from geofill.gazetteer.nearest import name_places
 from geofill.gazetteer.search import search_places
-from geofill.gazetteer.towns import largest_towns, towns
+from geofill.gazetteer.towns import largest_towns
 
 
 @pytest.mark.parametrize(
@@ -33,12 +32,34 @@ def test_only_a_position_in_town_has_a_city():
     assert name_places([], []).schema == named.schema
 
 
-@given(st.floats(-90, 90), st.floats(-180, 180))
-def test_the_country_is_that_of_the_nearest_town(lat, lon):
-    band = towns().filter((pl.col("lat") - lat).abs() < 2)
-    apart = metres_between(points_of(band), to_points(lat, lon))
-    expected = band["country_code"][int(apart.argmin())] if apart.min(initial=np.inf) <= 200_000 else None
-    assert name_places([lat], [lon])["country_code"].item() == expected
+@pytest.mark.parametrize(
+    ("lat", "lon", "country"),
+    [(45.983, 7.785, "CH"), (48.574, 7.79, "FR"), (48.98, -113.9, "US"), (21.03, 105.85, "VN"), (42.66, 21.16, "XK")],
+    ids=["Gornergrat", "Strasbourg's port, beside Kehl", "south of Waterton", "Hanoi", "Pristina"],
+)
+def test_the_country_comes_from_borders(lat, lon, country):
+    assert name_places([lat, 0], [lon, 0])["country_code"][0] == country
+
+
+@given(st.floats(-90, 90), st.floats(-180, 180), st.floats(0, 2e7))
+def test_a_radius_only_takes_names_away(lat, lon, radius_m):
+    sharp, rough = (name_places([lat], [lon], radius).drop("label").row(0) for radius in (None, [radius_m]))
+    assert all(name in (None, whole) for name, whole in zip(rough, sharp, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("lat", "lon", "radius_m", "names"),
+    [
+        (48.857, 2.35, 11_000, ("Paris", "Île-de-France", "France", "Paris, Île-de-France, France")),
+        (39.72, 2.91, 52_000, (None, "Balearic Islands", "Spain", "Balearic Islands, Spain")),
+        (39.62, 2.98, 52_000, (None, "Balearic Islands", "Spain", "Mallorca, Balearic Islands, Spain")),
+        (40.42, -3.7, 500_000, (None, None, "Spain", "Spain")),
+        (49.61, 6.13, 500_000, (None, None, None, None)),
+        (40.42, -3.7, 2e7, (None, None, None, None)),
+    ],
+)
+def test_names_are_no_narrower_than_the_radius(lat, lon, radius_m, names):
+    assert name_places([lat], [lon], [radius_m]).drop("country_code").row(0) == names
 
 
 def test_map_labels_leave_districts_out():
@@ -60,10 +81,17 @@ def test_map_labels_leave_districts_out():
         ("Paris, Texas", "Paris, Texas, United States"),
         ("paris tx", "Paris, Texas, United States"),
         ("Arezzo, Tuscany, Italy", "Arezzo, Tuscany, Italy"),
+        ("yosem", "Yosemite National Park, California, United States"),
+        ("Kolosseum, Rom", "Colosseum, Lazio, Italy"),
     ],
 )
 def test_search(text, label):
     assert search_places(text)["label"][0] == label
+
+
+def test_search_tells_a_clear_name_from_an_ambiguous_or_unfinished_one():
+    chances = [search_places(text)["chance"][0] for text in ("Mallorca", "Springfield", "Mallor")]
+    assert chances[0] > 0.95 > 0.5 > chances[1] > chances[2] == 0
 
 
 @pytest.mark.parametrize("text", ["", " , ", "1234", "(.*", "qqqqzzzz", "x" * 100_000], ids=lambda text: text[:8])

@@ -74,7 +74,7 @@ def _with_verdicts(run: Run) -> pl.DataFrame:
     decided = verdicts.with_columns(
         path="id",
         status=pl.when(rejected).then(pl.lit("unplaced")).otherwise(pl.lit("confident")),
-        place=name_places(verdicts["lat"].to_numpy(), verdicts["lon"].to_numpy())["label"],
+        place=name_places(*(verdicts[name].to_numpy() for name in ("lat", "lon", "radius_m")))["label"],
         method=pl.lit("review"),
         reason=pl.col("verdict") + " in review",
         cause=pl.when(rejected).then(pl.lit("rejected in review")),

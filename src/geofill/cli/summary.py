@@ -88,7 +88,7 @@ def print_errors(estimates: pl.DataFrame) -> None:
 def _print_estimates(estimates: pl.DataFrame) -> None:
     """Those that need attention first."""
     worst_first = estimates.sort(pl.col("status") != "unplaced", pl.col("status") != "unsure", maintain_order=True)
-    shown = worst_first.head(_MOST_LINES).select(ITEM_NAME, "status", "lat", "lon", "radius_m", "reason")
+    shown = worst_first.head(_MOST_LINES).select(ITEM_NAME, "status", "lat", "lon", "radius_m", "place", "reason")
     say()
     print_table(
         ("Item", "Status", "Position", "Reason"),
@@ -97,9 +97,9 @@ def _print_estimates(estimates: pl.DataFrame) -> None:
     _print_rest(len(estimates))
 
 
-def _position(lat: float | None, lon: float | None, radius_m: float | None) -> str:
+def _position(lat: float | None, lon: float | None, radius_m: float | None, place: str | None) -> str:
     if lat is None or (radius_m or 0) > NOT_KNOWN_BEYOND_M:
-        return "not known"
+        return place or "not known"
     return f"{lat:.5f}, {lon:.5f}" + (f" ±{spell_metres(radius_m)}" if radius_m else "")
 
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from geofill.runtime.folders import cache_folder
 
-FORMAT = 2
+FORMAT = 3
 """Raise this whenever a compiled table, the shipped data or the spelling of words changes."""
 
 SHIPPED = Path(__file__).parent / "data"

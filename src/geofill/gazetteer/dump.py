@@ -122,4 +122,9 @@ def _places(records: pl.DataFrame) -> pl.DataFrame:
     )
     # The built-in countries and regions know their extent, which a dump does not give.
     found = found.filter(~pl.col("feature").str.contains("^(PCL|ADM1|CONT)").fill_null(False))
-    return with_area_names(found).select(*PLACES, "fame", "names").cast(PLACES)
+    return (
+        with_area_names(found)
+        .with_columns(radius_m=3 * pl.col("spread_m"))
+        .select(*PLACES, "fame", "names")
+        .cast(PLACES)
+    )

@@ -5,7 +5,9 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from geofill.core.geo import metres_between, points_of
 from geofill.gazetteer.compiled import SHIPPED, compiled, read_geonames
+from geofill.gazetteer.landmarks import landmarks, visited_towns
 from geofill.gazetteer.spelling import spell, tidy
 from geofill.gazetteer.towns import TOWN_RADIUS_M, towns, with_area_names
 from geofill.gazetteer.vocabulary import usage
@@ -19,6 +21,7 @@ PLACES = pl.Schema(
         "lat": pl.Float64(),
         "lon": pl.Float64(),
         "spread_m": pl.Float64(),  # half of what happens there happens within this of the position
+        "radius_m": pl.Float64(),  # its extent: nine tenths of it lie within this
         "population": pl.Int64(),
         "country_code": pl.String(),
         "region_code": pl.String(),
@@ -44,14 +47,20 @@ NAMES = pl.Schema(
 RENOWN = (1 + pl.col("names").list.len().fill_null(0) / 15) ** 2
 TOWN_SPREAD_M = TOWN_RADIUS_M / 2 + 700
 
+UNLIKELY = 1 / 30
+"""The share of its fame that a place keeps as an `unlikely_meaning` of a name."""
+
 _AREA_RENOWN = {"country": 10.0, "region": 2.0, "district": 0.7}
 _OTHER_NAME = 0.3  # the share of its fame that a town has under each of its other names
+_LANDMARK_FAME = {1: 3e7, 2: 4e6, 3: 6e5, 4: 6e4}  # by `renown`: that of a city of a million, down to a small town's
+_VISITED_FAME = 3e6
 _KNOWN_INITIALS = ["NYC"]
+_EXTENT_CELL_DEGREES = 0.2
 
 
 @cache
 def places() -> pl.DataFrame:
-    """`PLACES`: the towns, then the areas."""
+    """`PLACES`: the towns, then the areas, then the landmarks."""
     return compiled("places", _compile_places)
 
 
@@ -59,6 +68,16 @@ def places() -> pl.DataFrame:
 def names() -> pl.DataFrame:
     """`NAMES` of `places`."""
     return compiled("names", _compile_names)
+
+
+def unlikely_meaning() -> pl.Expr:
+    """Among `NAMES` beside their `PLACES`: Dayton for "Venice", or the district of Lisbon for "Lisboa"."""
+    fame, main, kind = pl.col("fame"), pl.col("main"), pl.col("kind")
+    main_name_elsewhere = (fame * main).sum().over("word") - (fame * main).sum().over("word", "region_code")
+    its_town = (fame * (kind == "town")).max().over("word", "region_code")
+    return (~main & (kind == "town") & (main_name_elsewhere > fame / 4)) | (
+        kind.is_in(["region", "district"]) & (its_town > fame / 20)
+    )
 
 
 def names_of(named: pl.DataFrame) -> pl.DataFrame:
@@ -94,14 +113,41 @@ def _areas() -> pl.DataFrame:
 
 
 def _compile_places() -> pl.DataFrame:
-    seats = pl.concat(
-        towns().select(code=code, seat_lat="lat", seat_lon="lon").unique("code", keep="first")
-        for code in ("country_code", "region_code")
-    )
+    extents = pl.concat(_extents(code) for code in ("country_code", "region_code"))
     code = pl.when(pl.col("kind") != "district").then(pl.coalesce("region_code", "country_code"))
-    areas = with_area_names(_areas()).with_columns(code=code).join(seats, on="code", how="left", maintain_order="left")
-    own = towns().with_columns(kind=pl.lit("town"), spread_m=TOWN_SPREAD_M, seat_lat=None, seat_lon=None)
-    return pl.concat(part.select(*PLACES).cast(PLACES) for part in (own, areas))
+    areas = with_area_names(_areas()).with_columns(code=code)
+    areas = areas.join(extents, on="code", how="left", maintain_order="left").with_columns(
+        lat=pl.coalesce("middle_lat", "lat"),
+        lon=pl.coalesce("middle_lon", "lon"),
+        spread_m=pl.max_horizontal("spread_m", pl.col("radius_m") / 2),
+        radius_m=pl.max_horizontal("radius_m", 2 * pl.col("spread_m")),
+    )
+    no_seat = {"seat_lat": None, "seat_lon": None}
+    own = towns().with_columns(kind=pl.lit("town"), spread_m=TOWN_SPREAD_M, radius_m=3 * TOWN_SPREAD_M, **no_seat)
+    sights = landmarks().with_columns(kind=pl.lit("landmark"), spread_m=pl.col("radius_m") / 2, population=0, **no_seat)
+    return pl.concat(part.select(*PLACES).cast(PLACES) for part in (own, areas, sights))
+
+
+def _extents(code: str) -> pl.DataFrame:
+    """For each country or region: its largest town, and the middle and the radius of its inhabited part."""
+    cell = [pl.col(axis) // _EXTENT_CELL_DEGREES for axis in ("lat", "lon")]
+    inhabited = towns().filter(pl.struct(code, *cell).is_first_distinct()).select("lat", "lon", code=code)
+    points = points_of(inhabited)
+    axes = pl.DataFrame(points).select(pl.all().mean().over(inhabited["code"])).to_numpy()
+    away = metres_between(points, axes / np.linalg.norm(axes, axis=1, keepdims=True))
+    # The middle is a town, so that it lies inside an area of any shape.
+    nearest = pl.col("away").arg_min()
+    return (
+        inhabited.with_columns(away=away)
+        .group_by("code")
+        .agg(
+            seat_lat=pl.col("lat").first(),
+            seat_lon=pl.col("lon").first(),
+            middle_lat=pl.col("lat").get(nearest),
+            middle_lon=pl.col("lon").get(nearest),
+            radius_m=(pl.col("away").quantile(0.9, "higher") + pl.col("away").min()).round_sig_figs(2),
+        )
+    )
 
 
 def _compile_names() -> pl.DataFrame:
@@ -109,9 +155,17 @@ def _compile_names() -> pl.DataFrame:
     named = towns().with_row_index("place").join(others.rename({"alternatenames": "names"}), on="geonameid")
     areas = _areas().with_row_index("place", offset=len(towns()))
     areas = areas.with_columns(fame=pl.col("population") * pl.col("kind").replace_strict(_AREA_RENOWN))
+    sights = landmarks().with_row_index("place", offset=len(towns()) + len(areas))
+    sights = sights.with_columns(fame=pl.col("renown").replace_strict(_LANDMARK_FAME))
+    short = sights.select("place", pl.col("fame") * _OTHER_NAME, text="short_names", main=False)
+    visited = pl.col("geonameid").is_in(visited_towns().implode())
     found = [
-        names_of(named.with_columns(fame=(pl.col("population") + 1000) * RENOWN)),
+        names_of(
+            named.with_columns(fame=pl.max_horizontal((pl.col("population") + 1000) * RENOWN, _VISITED_FAME * visited))
+        ),
+        _numbered(sights.select("place", "fame", text="names", main=True).explode("text")),
+        _numbered(short.explode("text").drop_nulls()),
         _numbered(areas.rename({"names": "text"}).explode("text").with_columns(main=pl.col("text") == pl.col("name"))),
         _numbered(areas.select("place", fame=0.0, text="short", main=False).drop_nulls()),
     ]
-    return pl.concat(found).sort("word", "place")
+    return pl.concat(found).sort("word", "place", "fame").unique(["word", "place"], keep="last", maintain_order=True)

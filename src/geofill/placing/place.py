@@ -4,7 +4,7 @@ from importlib import import_module
 
 import polars as pl
 
-from geofill.core.items import NOT_KNOWN_BEYOND_M, conform
+from geofill.core.items import conform
 from geofill.gazetteer.nearest import name_places
 from geofill.placing.collection import Collection
 from geofill.placing.placement import DETAILED_ESTIMATES, RANKED_CANDIDATES, TIMES, Placement
@@ -84,6 +84,5 @@ def _first_ranked(ranking: pl.DataFrame, collection: Collection, method: Method)
 def _completed(estimates: pl.DataFrame, collection: Collection, method: Method) -> pl.DataFrame:
     named = collection.items.select("id", "path")[estimates["row"]]
     estimates = conform(estimates.hstack(named).with_columns(method=pl.lit(method)), DETAILED_ESTIMATES)
-    places = name_places(estimates["lat"].to_numpy(), estimates["lon"].to_numpy())["label"]
-    known = pl.col("radius_m").fill_null(0) <= NOT_KNOWN_BEYOND_M
-    return estimates.with_columns(place=pl.when(known).then(places)).select(*DETAILED_ESTIMATES)
+    places = name_places(estimates["lat"].to_numpy(), estimates["lon"].to_numpy(), estimates["radius_m"].to_numpy())
+    return estimates.with_columns(place=places["label"]).select(*DETAILED_ESTIMATES)

@@ -16,7 +16,7 @@ _FLAGS = itemgetter("withdraw", "overruled", "marked", "name_is_shared")
 
 
 def with_place_names(table: pl.DataFrame) -> pl.DataFrame:
-    names = name_places(table["new_lat"].to_numpy(), table["new_lon"].to_numpy())
+    names = name_places(table["new_lat"].to_numpy(), table["new_lon"].to_numpy(), table["radius_m"].to_numpy())
     return table.hstack(names.select("city", "region", "country"))
 
 
