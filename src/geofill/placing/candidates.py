@@ -9,7 +9,7 @@ CANDIDATES = pl.Schema(
         "lon": pl.Float64,
         "spread_m": pl.Float64,  # if this candidate is the right one, half of the truths lie within this of it
         "weight": pl.Float64,  # the chance that it is right; what an item's weights leave of 1 means "no idea"
-        "evidence": pl.String,  # time, places, pictures, copy, words, sequence or usual
+        "evidence": pl.String,  # time, places, pictures, copy, words, folder, scenery, sequence or usual
         "anchor": pl.Int64,  # the row of the located item behind it, if there is one
         "why": pl.String,  # a phrase for the reason: `looks like IMG_2041.HEIC`
     }

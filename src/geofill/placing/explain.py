@@ -12,7 +12,6 @@ from geofill.placing.fusion.mixture import share_within
 from geofill.placing.settings import Settings
 from geofill.placing.sources.movement.options import LOGGED_S, LONG_AWAY_S, away_seconds
 from geofill.placing.sources.movement.timed import Timed
-from geofill.placing.sources.words.captions import FIELDS
 from geofill.placing.timeline.stamps import DAY_S
 from geofill.placing.timeline.timeline import Timeline
 
@@ -42,7 +41,7 @@ def explain(
         nan_to_null=True,
     ).with_columns(
         *winners,
-        _stands_alone(belief),
+        _stands_alone(belief, settings),
         *collection.items.select("taken", "origin", "problem")[asked],
         *timeline.moments.select("vouched", "note")[asked],
     )
@@ -117,11 +116,14 @@ def _winners(belief: Belief, collection: Collection) -> pl.DataFrame:
     )
 
 
-def _stands_alone(belief: Belief) -> pl.Series:
-    """Whether the picture or the caption behind each answer is strong by itself, without a folder's name."""
+def _stands_alone(belief: Belief, settings: Settings) -> pl.Series:
+    """Whether the picture or the caption behind each answer is strong by itself.
+
+    A folder's name counts only for someone who asked for rougher answers than the default.
+    """
     if belief.candidates.is_empty():
         return pl.repeat(False, len(belief.chosen), eager=True).alias("stands_alone")
-    said = belief.proposed.filter(~pl.col("why").str.starts_with(FIELDS["folder"]))
+    said = belief.proposed.filter((pl.col("evidence") != "folder") | (settings.max_radius_m > Settings.max_radius_m))
     strengths = said.group_by("row", "evidence").agg(stands_alone=pl.col("weight").sum() >= _STRONG)
     chosen = belief.candidates[belief.mixture.candidate[np.arange(len(belief.chosen)), belief.chosen]]
     return chosen.join(strengths, on=["row", "evidence"], how="left", maintain_order="left")["stands_alone"].fill_null(

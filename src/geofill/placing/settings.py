@@ -9,7 +9,7 @@ from geofill.placing.rules import Rules
 Method = Literal["auto", "interpolate", "nearest", "cedd", "reachable", "hmp", "words", "pictures", "ranks"]
 Distance = Literal["intersection", "l1", "l2"]
 Aggregate = Literal["rrf", "borda", "combsum", "combmnz"]
-Evidence = Literal["time", "places", "pictures", "words", "sequence", "trials"]
+Evidence = Literal["time", "places", "pictures", "words", "scenery", "sequence", "trials"]
 
 
 @dataclass(frozen=True)

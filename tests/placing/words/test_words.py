@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 
 from geofill.core.geo import metres_between, points_of, to_points
 from geofill.core.items import ITEMS, TRACK_POINTS, conform
+from geofill.describing.source import Vectors
 from geofill.gazetteer.nearest import name_places
 from geofill.placing.baselines.words import rank
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.collection import Collection
+from geofill.placing.place import place
 from geofill.placing.settings import Settings
 from geofill.placing.sources.words.ballots import everyones_votes
 from geofill.placing.sources.words.source import candidates_for
@@ -50,7 +52,7 @@ NO_PLACES = """Nice view; nice view; NICE VIEW; Nice View; Turkey dinner; Thanks
 
 def collection(*rows, **more):
     items = conform(pl.DataFrame(rows, infer_schema_length=None), ITEMS)
-    return Collection(items, len(items), TRACK_POINTS.to_frame(), None, **more)
+    return Collection(items, len(items), TRACK_POINTS.to_frame(), Vectors(items), **more)
 
 
 def answers(*rows, **more):
@@ -79,6 +81,10 @@ def test_places_need_no_reference():
     assert found["why"][0] == "its caption says “Lisboa”"
 
 
+def test_a_name_is_not_read_with_the_next_item_s():
+    assert answers({"title": "Paris"}, {"title": "Texas"})["lon"][0] == pytest.approx(2.35, abs=0.1)
+
+
 def test_words_and_people_are_not_places():
     rows = [
         *({"title": title.strip()} for title in NO_PLACES.split(";")),
@@ -100,6 +106,34 @@ def test_folder_names_count_but_not_plain_or_home_folders():
         (0, "its folder is called “Lisbon”"),
         (4, "its folder is called “Sydney”"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("folder", "lat", "lon", "extent_km"),
+    [
+        ("GrandCanyon2012", 36.12, -112.1, 40),
+        ("Italy/Rome/Colosseum", 41.89, 12.492, 0.4),
+        ("Rome/Pompeii", 40.75, 14.487, 1),
+        ("Paris 2010/Disneyland", 48.871, 2.779, 1.2),
+        ("Scotland/Perth", 56.395, -3.431, 3.4),
+        ("Kretaurlaub", 35.25, 24.85, 115),
+    ],
+)
+def test_an_album_gets_the_extent_of_its_narrowest_place(folder, lat, lon, extent_km):
+    found = place(collection({"id": "a", "folder": f"Pictures/{folder}"}), Settings(without=("pictures", "scenery")))
+    assert off_m(found.estimates, lat, lon) < 300
+    assert found.estimates["radius_m"].item() == pytest.approx(extent_km * 1000, rel=0.3)
+
+
+def test_an_album_is_confident_only_for_someone_who_accepts_rough_answers():
+    names = ["Eiffel Tower", "Paris/Day 2", "Spain", "Baby Florence", "Cambridge"]
+    albums = collection(*({"id": name, "folder": f"Pictures/{name}"} for name in names))
+    usual, rough = (
+        place(albums, Settings(max_radius_m=metres, without=("pictures", "scenery"))).estimates for metres in (1e3, 5e4)
+    )
+    assert usual["status"].to_list() == ["unsure", "unsure", "unsure", "unplaced", "unsure"]
+    assert rough["status"].to_list() == ["confident", "confident", "unsure", "unplaced", "unsure"]
+    assert rough["place"][2] == "Spain"
 
 
 def test_the_folder_that_holds_everything_teaches_nothing():

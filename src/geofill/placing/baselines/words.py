@@ -11,7 +11,9 @@ from geofill.placing.sources.words.weighing import Weighed
 
 def rank(collection: Collection, settings: Settings) -> pl.DataFrame:
     """The score runs from 0, no better than anywhere on Earth, to 1, certainly at the spot."""
-    found = (_best(part, settings.candidates) for part in place_by_words(collection, Weighed.ranking))
+    found = (
+        _best(part, settings.candidates) for part in place_by_words(collection, Weighed.ranking, folder_names=True)
+    )
     return pl.concat([RANKING.to_frame(), *found])
 
 

@@ -4,11 +4,13 @@ from geofill.placing.sources import prior
 from geofill.placing.sources.base import Role, Source
 from geofill.placing.sources.movement import source as movement
 from geofill.placing.sources.pictures import source as pictures
+from geofill.placing.sources.words import folders
 from geofill.placing.sources.words import source as words
 
 SOURCES = (
     Source("time", Role.PRIOR, movement.propose),
     Source("words", Role.LIKELIHOOD, words.propose),
+    Source("words", Role.LIKELIHOOD, folders.propose),
     Source("pictures", Role.LIKELIHOOD, pictures.propose),
     Source("prior", Role.FALLBACK, prior.propose),
 )

@@ -31,6 +31,12 @@ _PLAIN_FOLDERS = (
     r"|exports?|imports?|edit(s|ed)|backups?|archive|albums?|(un)?sorted|misc|new folder|te?mp|media|mobile|phone"
     r"|photos from|home|users|volumes|mnt|.*\.photoslibrary)[ _\-\d()]*$"
 )
+# "Italienurlaub" and "visitportugal" are two words each.
+_TRIP = "roadtrip|trip|tour|holidays?|vacation|photos|pics|fotos|bilder|urlaub|rundreise|reise|ferien|vakantie|reis"
+_JOINED_SUFFIX, _JOINED_PREFIX = (
+    rf"(\p{{L}}{{4,}}?)((?:{_TRIP})(?:\P{{L}}|$))",
+    r"\b((?i:visit|tripto|roadtrip))(\p{L}{4,})",
+)
 _HOME = r"(?i)(?:^|[/\\])(?:home|users|documents and settings)[/\\]([^/\\]+)"
 
 
@@ -73,6 +79,6 @@ def _telling_folders(items: pl.DataFrame) -> pl.Series:
         .explode("part")
         .filter(part.ne_missing(pl.col("home")), ~part.str.contains(_PLAIN_FOLDERS))
         .group_by("folder", "home")
-        .agg(part.str.join("/"))
+        .agg(part.str.join("/").str.replace_all(_JOINED_SUFFIX, "$1 $2").str.replace_all(_JOINED_PREFIX, "$1 $2"))
     )
     return folders.join(kept, on=["folder", "home"], how="left", nulls_equal=True, maintain_order="left")["part"]

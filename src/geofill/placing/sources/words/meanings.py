@@ -2,7 +2,9 @@
 
 import polars as pl
 
+from geofill.core.geo import points_of
 from geofill.gazetteer.load import Gazetteer
+from geofill.gazetteer.names import UNLIKELY, unlikely_meaning
 from geofill.gazetteer.vocabulary import usage
 
 fame, kind, usual = pl.col("fame"), pl.col("kind"), pl.col("usual")
@@ -20,9 +22,10 @@ def meanings_of(gazetteer: Gazetteer, words: pl.Series) -> pl.DataFrame:
     odds = pl.col("odds")
     return (
         found.hstack(usage(found["word"].to_numpy()))
+        .hstack(pl.DataFrame(points_of(found), ["x", "y", "z"], orient="row"))
         .with_columns(pl.col("rarest", "parts").max().over("word"), ordinary=ordinary)
         .with_columns(doubtful=pl.col("ordinary") | pl.col("given"))
-        .with_columns(fame=pl.when(_far_fetched()).then(fame / 30).otherwise(fame))
+        .with_columns(fame=pl.when(unlikely_meaning() | _coincidence()).then(fame * UNLIKELY).otherwise(fame))
         .with_columns(total=_TOTAL)
         .with_columns(rival=_rival())
         .with_columns(odds=fame / pl.col("rival"))
@@ -34,16 +37,11 @@ def meanings_of(gazetteer: Gazetteer, words: pl.Series) -> pl.DataFrame:
     )
 
 
-def _far_fetched() -> pl.Expr:
-    """Dayton for "Venice", Iceland for "island", a province for "coast", the district of Lisbon for "Lisboa"."""
+def _coincidence() -> pl.Expr:
+    """Iceland for "island", or a province for "coast"."""
     main, part_of_country = pl.col("main"), kind.is_in(["region", "district"])
-    as_main_name = (fame * main).sum().over("word") - (fame * main).sum().over("word", "region_code")
-    its_town = (fame * (kind == "town")).max().over("word", "region_code")
-    return (
-        (~main & (pl.col("plain") | (pl.col("doubtful") & (fame < 3e6))))
-        | (~main & (kind == "town") & (as_main_name > fame / 4))
-        | (part_of_country & (pl.col("plain") | (its_town > fame / 20)))
-    )
+    plain = pl.col("plain")
+    return (~main & (plain | (pl.col("doubtful") & (fame < 3e6)))) | (part_of_country & plain)
 
 
 def _rival() -> pl.Expr:

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from geofill.core.geo import EARTH_RADIUS_M
 from geofill.gazetteer.load import Gazetteer
 from geofill.placing.sources.words.captions import TAGS
 from geofill.placing.sources.words.meanings import meanings_of
@@ -17,12 +18,15 @@ _IN_NAMED = {"region": 300.0, "country": 30.0}
 _SHARES = {"region": 30.0, "country": 5.0}
 _NEXT_TO_IT = 300.0  # "Paris, Texas"
 _OUTSIDE_NAMED = 0.1
+_NEAR_NAMED = 100.0
+_SURE_CONTEXT = 0.3
+_DAY_TRIP_M, _WIDEST_CONTEXT_M = 40_000, 400_000
 
 fame, kind, odds = pl.col("fame"), pl.col("kind"), pl.col("odds")
 
 
 def mentions(passage: Passage, gazetteer: Gazetteer) -> pl.DataFrame:
-    """`row`, `run` (in the passage), `chance`, `agreement`, `narrowed` and the place's columns."""
+    """`row`, `run` (in the passage), `chance`, `agreement`, `narrowed` and the place's columns, likeliest first."""
     runs = passage.runs
     meanings = meanings_of(gazetteer, runs["word"].unique().sort())
     found = _names_in(passage, meanings)
@@ -34,27 +38,58 @@ def mentions(passage: Passage, gazetteer: Gazetteer) -> pl.DataFrame:
     found = found.join(covered, on="head", how="left")
     found = found.filter(pl.col("span").fill_null(0) <= pl.col("tail") - pl.col("head"))
     pairs = found.select("row", "run", "word", "head", "tail", "wording", "may_be_code", "doubtful").join(
-        meanings.with_row_index("meaning").select("word", "meaning", "kind", "odds", "alone", "region", "country"),
+        meanings.with_row_index("meaning").select(
+            "word", "meaning", "kind", "odds", "alone", "region", "country", "radius_m", "x", "y", "z"
+        ),
         on="word",
     )
     pairs = pairs.filter((odds * pl.col("wording") > 1e-7) | ((odds == 0) & pl.col("may_be_code")))
-    pairs = pairs.with_columns(agreement=_agreement(pairs))
+    pairs = pairs.with_columns(agreement=_agreement(pairs) * _proximity(pairs))
     pairs = pairs.with_columns(odds=odds * pl.col("wording") * pl.col("agreement"))
     chances = pairs.with_columns(chance=odds / (1 + odds.sum().over("run"))).filter(
         pl.col("chance") > pl.when("doubtful").then(_DOUBTFUL_FAINT).otherwise(_FAINT)
     )
     chances = chances.sort("row", "chance", "run", "meaning", descending=[False, True, False, False])
     chances = chances.unique(["row", "meaning"], keep="first", maintain_order=True)
-    places = meanings.select("kind", "fame", "lat", "lon", "spread_m", "seat_lat", "seat_lon")[chances["meaning"]]
-    return chances.select("row", "run", "chance", "agreement", narrowed=_narrowed()).hstack(places)
+    places = meanings.select("kind", "fame", "lat", "lon", "spread_m", "radius_m", "seat_lat", "seat_lon")
+    return chances.select("row", "run", "chance", "agreement", narrowed=_narrowed(chances)).hstack(
+        places[chances["meaning"]]
+    )
 
 
-def _narrowed() -> pl.Expr:
-    """For a country or a region: the chance of the likeliest place inside it that the item also names."""
-    chance = pl.col("chance")
+def _with_others(places: pl.DataFrame, others: pl.DataFrame, strength: str) -> pl.LazyFrame:
+    """Each place, as `index`, beside the `others` that its item names in other words, and the `metres` between."""
+    shared = ["row", "word", "head", "tail", "radius_m", "x", "y", "z"]
+    both = places.lazy().select(shared).with_row_index().join(others.lazy().select(*shared, strength), on="row")
+    apart = (pl.col("head") > pl.col("tail_right")) | (pl.col("tail") < pl.col("head_right"))
+    chord = pl.sum_horizontal((pl.col(axis) - pl.col(f"{axis}_right")) ** 2 for axis in "xyz").sqrt()
+    return both.filter(apart, pl.col("word") != pl.col("word_right")).with_columns(metres=chord * EARTH_RADIUS_M)
+
+
+def _greatest(pairs: pl.LazyFrame, column: str, count: int) -> pl.Series:
+    found = pairs.group_by("index").agg(pl.col(column).max().cast(pl.Float64)).collect()
+    return pl.repeat(0.0, count, eager=True).scatter(found["index"], found[column])
+
+
+def _proximity(pairs: pl.DataFrame) -> pl.Series:
+    """What a landmark or a town does to the odds of the places in or near it: "Cornwall, St Ives"."""
+    context = pairs.with_columns(pl.col("alone") * pl.col("wording").clip(0.1, 1))
+    context = context.filter(pl.col("alone") > _SURE_CONTEXT, ~kind.is_in(["country", "region"]), odds > 0)
+    reach = pl.max_horizontal("radius_m", "radius_m_right") + _DAY_TRIP_M
+    near = _with_others(pairs, context, "alone").filter(pl.col("metres") < reach, reach < _WIDEST_CONTEXT_M)
+    return 1 + _NEAR_NAMED * _greatest(near, "alone", len(pairs))
+
+
+def _narrowed(chances: pl.DataFrame) -> pl.Expr:
+    """For each place: the chance of the likeliest smaller place inside it that the item also names."""
+    chance, extent = pl.col("chance"), pl.col("radius_m")
+    inside = _with_others(chances, chances, "chance").filter(
+        pl.col("radius_m_right") < extent / 1.5, pl.col("metres") < 1.5 * extent
+    )
+    within = pl.lit(_greatest(inside, "chance", len(chances)))
     in_country = (chance * (kind != "country")).max().over("row", "country")
     in_region = (chance * ~kind.is_in(["country", "region"])).max().over("row", "region")
-    return pl.when(kind == "country").then(in_country).when(kind == "region").then(in_region).otherwise(0)
+    return pl.when(kind == "country").then(in_country).when(kind == "region").then(in_region).otherwise(within)
 
 
 def _names_in(passage: Passage, meanings: pl.DataFrame) -> pl.DataFrame:
@@ -91,13 +126,13 @@ def _agreement(pairs: pl.DataFrame) -> pl.Series:
         by_word = said.group_by("row", level, "word").agg(own=pl.col("support").max())
         by_area = by_word.group_by("row", level).agg(every=pl.col("own").sum())
         areas = said.filter(named)
-        next_to = areas.group_by(level, tail=pl.col("head") - 1).agg(next_to=alone.max())
+        next_to = areas.group_by("row", level, tail=pl.col("head") - 1).agg(next_to=alone.max())
         sure = areas.filter(odds > 0, pl.col("wording") >= 1).group_by("row").agg(sure=alone.max())
         joined = pairs.lazy().select("row", "word", "tail", "kind", level)
         for table, keys in (
             (by_word, ["row", level, "word"]),
             (by_area, ["row", level]),
-            (next_to, ["tail", level]),
+            (next_to, ["row", "tail", level]),
             (sure, ["row"]),
         ):
             joined = joined.join(table.lazy(), on=keys, how="left", maintain_order="left")

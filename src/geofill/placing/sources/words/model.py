@@ -9,7 +9,7 @@ from geofill.core.arrays import Rows
 from geofill.core.geo import to_degrees
 from geofill.placing.collection import Collection
 from geofill.placing.sources.words.ballots import Wanted, as_own, collect_votes
-from geofill.placing.sources.words.captions import FIELDS, FOLDER, root_folder
+from geofill.placing.sources.words.captions import root_folder
 from geofill.placing.sources.words.clues import Clues, learned_clues, matches, named_clues, without_small_talk
 from geofill.placing.sources.words.mentions import mentions
 from geofill.placing.sources.words.network import Layers, shipped_networks
@@ -19,8 +19,6 @@ from geofill.placing.sources.words.tokens import LONGEST_RUN, Passage, slices, t
 from geofill.placing.sources.words.votes import VOTES
 from geofill.placing.sources.words.weighing import Weighed, blocks
 from geofill.runtime.progress import progress
-
-_LONGEST_QUOTE = 60
 
 
 class Knowledge:
@@ -48,26 +46,30 @@ class Knowledge:
     def matches(self, passage: Passage) -> pl.DataFrame:
         """The folder that holds everything can name a place, but its use teaches nothing."""
         runs = passage.telling()
-        in_folder = passage.texts["field"].gather(passage.words.text[runs["head"].to_numpy()]) == FOLDER
+        in_folder = passage.in_folder(runs["run"].to_numpy())
         runs = runs.filter(~(pl.col("word").is_in(self._root_words.implode()) & in_folder))
         return matches(runs, self.terms, self._collection.users)
 
-    def clues(self, passage: Passage, alone: Layers) -> Clues:
-        """Sorted by row."""
+    def clues(self, passage: Passage, alone: Layers, *, folder_names: bool = True) -> Clues:
+        """Sorted by row. Without `folder_names`, the places that folders name are left out."""
         found = self.matches(passage)
-        named = named_clues(passage, mentions(passage, self._collection.gazetteer), self.busyness)
+        mentioned = mentions(passage, self._collection.gazetteer)
+        mentioned = mentioned.filter(~passage.in_folder(mentioned["run"].to_numpy()) | folder_names)
+        named = named_clues(passage, mentioned, self.busyness)
         learned = learned_clues(passage, found, self.terms, self.busyness, alone)
         clues = named.beside(without_small_talk(learned, named))
         return clues[np.argsort(clues.row, kind="stable")]
 
 
-def place_by_words(collection: Collection, answer: Callable[[Weighed], pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """The tables that `answer` makes, with each `clue` spelled out as `row`, `lat`, `lon`, `anchor` and `why`."""
+def place_by_words(
+    collection: Collection, answer: Callable[[Weighed], pl.DataFrame], *, folder_names: bool
+) -> Iterator[pl.DataFrame]:
+    """The tables that `answer` makes, with each `clue` spelled out as the columns of `CANDIDATES`."""
     knowledge, networks = Knowledge(collection), shipped_networks()
 
     def place(part: Rows) -> pl.DataFrame | None:
         passage = Passage(collection.items, part)
-        clues = knowledge.clues(passage, networks["alone"])
+        clues = knowledge.clues(passage, networks["alone"], folder_names=folder_names)
         answers = [answer(Weighed.of(block, clues, networks["together"])) for block in blocks(clues)]
         return _spelled_out(pl.concat(answers), clues, passage) if answers else None
 
@@ -80,20 +82,10 @@ def place_by_words(collection: Collection, answer: Callable[[Weighed], pl.DataFr
 
 def _spelled_out(answers: pl.DataFrame, clues: Clues, passage: Passage) -> pl.DataFrame:
     distinct, back = np.unique(answers["clue"].to_numpy(), return_inverse=True)
-    runs, words = passage.runs[clues.run[distinct]], passage.words
-    head, tail = runs["head"].to_numpy(), runs["tail"].to_numpy()
     lat, lon = to_degrees(clues.points[distinct].astype(np.float64))
-    length = (words.end[tail] - words.start[head]).clip(max=_LONGEST_QUOTE)
-    anchor = pl.Series(clues.anchor[distinct], dtype=pl.Int64)
-    spelled = passage.texts[words.text[head]].select(
-        "row",
-        lat=lat,
-        lon=lon,
-        anchor=pl.when(anchor >= 0).then(anchor),
-        why=pl.format(
-            "{} “{}”",
-            pl.lit(pl.Series(list(FIELDS.values()))).gather(pl.col("field")),
-            pl.col("text").str.slice(pl.Series(words.start[head]), pl.Series(length)),
-        ),
+    spelled = pl.DataFrame({"row": clues.row[distinct], "lat": lat, "lon": lon}).with_columns(
+        anchor=pl.Series(clues.anchor[distinct], dtype=pl.Int64).replace([-1, -2], None),
+        evidence=pl.when(passage.in_folder(clues.run[distinct])).then(pl.lit("folder")).otherwise(pl.lit("words")),
+        why=passage.quotes(clues.run[distinct]),
     )
     return answers.drop("clue").hstack(spelled[back])

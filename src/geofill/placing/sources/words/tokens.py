@@ -9,12 +9,13 @@ import polars as pl
 from geofill.core.arrays import Rows
 from geofill.gazetteer.spelling import Words, spell
 from geofill.gazetteer.vocabulary import numbered, usage
-from geofill.placing.sources.words.captions import FIELDS, captions, has_text
+from geofill.placing.sources.words.captions import FIELDS, FOLDER, captions, has_text
 
 LONGEST_RUN = 4
 """Up to this many words in a row also count as one, so "Great Basin National Park" meets `greatbasinnationalpark`."""
 
 _FILLERS = "a an and at by for from in is it my of on our s the this to with und der die das im mit de et du y e di en"
+_LONGEST_QUOTE = 60
 _SLICE_CHARACTERS = 1_500_000
 _ROW_CHARACTERS = 100  # what a row costs besides its text
 
@@ -40,6 +41,19 @@ class Passage:
         head, tail = self.runs["head"].to_numpy(), self.runs["tail"].to_numpy()
         filler = np.isin(self.singles, _fillers())
         return self.runs.with_row_index("run").filter(~filler[head] & ~filler[tail])
+
+    def in_folder(self, run: Rows) -> pl.Series:
+        """Whether each of these runs is part of a folder's name."""
+        fields: pl.Series = self.texts["field"].gather(self.words.text[self.runs["head"].to_numpy()[run]])
+        return fields == FOLDER
+
+    def quotes(self, run: Rows) -> pl.Series:
+        """How a reason cites each of these runs: `its caption says “Lisboa”`."""
+        words, head, tail = self.words, self.runs["head"].to_numpy()[run], self.runs["tail"].to_numpy()[run]
+        length = (words.end[tail] - words.start[head]).clip(max=_LONGEST_QUOTE)
+        introduction = pl.lit(pl.Series(list(FIELDS.values()))).gather(pl.col("field"))
+        quoted = pl.col("text").str.slice(pl.Series(words.start[head]), pl.Series(length))
+        return self.texts[words.text[head]].select(why=pl.format("{} “{}”", introduction, quoted)).to_series()
 
     def _runs(self, longest: int) -> pl.DataFrame:
         words = self.words

@@ -19,11 +19,14 @@ _CLASSES = {
         urlaub reise ferien vacances voyage vacanze viaggio vacaciones viaje ferias viagem vakantie wakacje""",
     "month": """january february march april may june july august september october november december
         jan feb mar apr jun jul aug sep sept oct nov dec""",
-    "leads_to_person": "with baby aunt auntie uncle grandma cousin little mr mrs ms miss dr mit avec con",
-    "follows_person": "s and at in on with is was und mit et avec con",
-    "person_does": "playing sleeping eating smiling laughing dancing swimming riding opening turns",
+    "leads_to_person": """with baby aunt auntie uncle grandma grandpa granny oma opa tante onkel
+        cousin little mr mrs ms miss dr mit avec con""",
+    "possessive": "s",
+    "follows_person": "and at in on with is was und mit et avec con",
+    "person_does": """playing sleeping eating smiling laughing dancing swimming riding opening turns
+        soccer football ballet gymnastics school puppy kitten""",
     "occasion": """birthday bday wedding portrait graduation baby newborn christening recital geburtstag hochzeit
-        anniversaire mariage compleanno cumpleaños""",
+        prom party reunion baptism communion taufe anniversaire mariage compleanno cumpleaños""",
     # What is named after a place is seldom in it.
     "namesake": """street road rd avenue ave drive lane boulevard blvd restaurant cafe style terrier retriever beans
         sprouts cheese sausage sauce duck goose geese cake roll wings con""",
@@ -62,7 +65,13 @@ def wording(passage: Passage, found: pl.DataFrame) -> pl.Series:
     after_first_name = before(given & words.capital & other & (~plain | (usage["usual"].to_numpy() < 60)))
     after_first_name &= capital & ~(found["area"] | found["may_be_code"]).to_numpy()
     namesake = after(is_a["namesake"]) | before(is_a["leads_to_namesake"])
-    any_name = _times((led & ~small, 5), (small, 0.15), (after_first_name, 0.0003), (namesake, 0.0003))
+    any_name = _times(
+        (led & ~small, 5),
+        (small, 0.15),
+        (is_a["occasion"][head] & ~led, 0.01),
+        (after_first_name, 0.0003),
+        (namesake, 0.0003),
+    )
 
     # A long rare word is seldom a name by coincidence.
     letters = words.last[tail] - words.first[head]
@@ -83,6 +92,7 @@ def wording(passage: Passage, found: pl.DataFrame) -> pl.Series:
     person = _times(
         (surely_person | after(is_a["person_does"]), 0.005),
         (after(is_a["follows_person"]) & ~led, 0.06),
+        (after(is_a["possessive"]) & ~led, 0.005),
         ((count(is_a["occasion"]) > 0) & ~led, 0.003),
     )
     kinds = (
