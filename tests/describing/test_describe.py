@@ -12,9 +12,10 @@ from PIL import Image, ImageEnhance
 from safetensors.numpy import load_file
 
 import geofill
+from geofill.describing.dinov2 import build_graph
 from geofill.describing.embedding import centre_of, pack, unpack
-from geofill.describing.graph import build_graph
-from geofill.describing.model import REPOSITORY, REVISION, WEIGHTS
+from geofill.describing.graph import Precision
+from geofill.describing.model import MODELS, WEIGHTS
 from geofill.describing.source import Vectors
 from geofill.placing.sources.pictures import choosing
 from geofill.runtime.inference import open_session
@@ -43,7 +44,7 @@ def scenes(folder, count):
 
 @pytest.fixture
 def weights(model):
-    return Path(hf_hub_download(REPOSITORY, WEIGHTS, revision=REVISION))
+    return Path(hf_hub_download(MODELS["embedding"].repository, WEIGHTS, revision=MODELS["embedding"].revision))
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def offline(tmp_path):
 
 
 def test_the_graph_for_processors_without_vnni_agrees_with_transformers(weights):
-    session = open_session(build_graph(load_file(weights), signed=False))
+    session = open_session(build_graph(load_file(weights), Precision.UNSIGNED))
     assert cosine(session.run(None, {"pixels": centre_of(fractal())})[0][0, 0], TRANSFORMERS) > 0.99
 
 

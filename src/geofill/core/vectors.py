@@ -4,11 +4,17 @@ from typing import Literal, NamedTuple, Protocol
 
 from geofill.core.arrays import Mask, Matrix, Rows
 
-Feature = Literal["cedd", "hmp", "embedding"]
-LENGTHS: dict[Feature, int] = {"cedd": 144, "hmp": 6075, "embedding": 384}
-FEATURES = tuple(LENGTHS)
+Feature = Literal["cedd", "hmp", "embedding", "scenery"]
+LENGTHS: dict[Feature, int] = {"cedd": 144, "hmp": 6075, "embedding": 384, "scenery": 768}
+FEATURES: tuple[Feature, ...] = ("cedd", "hmp", "embedding")
+"""Those by which pictures are compared with each other. `scenery` is compared with the names of places."""
 
-DESCRIPTORS: dict[Feature, str] = {"cedd": "CEDD 1", "hmp": "HMP 1", "embedding": "facebook/dinov2-small@ed25f3a 1"}
+DESCRIPTORS: dict[Feature, str] = {
+    "cedd": "CEDD 1",
+    "hmp": "HMP 1",
+    "embedding": "facebook/dinov2-small@ed25f3a 1",
+    "scenery": "google/siglip2-base-patch16-224@75de2d5 1",
+}
 """What computes each feature. The last number goes up with any change in its vectors, which empties their cache."""
 
 GRID = 16

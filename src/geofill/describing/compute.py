@@ -12,13 +12,14 @@ from geofill.core.vectors import DESCRIPTORS, Feature
 from geofill.describing.content import content_key
 from geofill.describing.decode import UndecodableError, open_as_stored
 from geofill.describing.embedding import embed
-from geofill.describing.model import graph_file
+from geofill.describing.model import MODELS, graph_file
+from geofill.describing.scenery import describe_scenery
 from geofill.runtime.progress import progress
 from geofill.runtime.workers import each_within, map_guarded
 from geofill.storing.vector_cache import Description, File, VectorCache, open_vector_cache
 
-_BATCH: dict[Feature, int] = {"cedd": 16, "hmp": 1, "embedding": 8}
-_PATIENCE_S: dict[Feature, int] = {"cedd": 120, "hmp": 6 * 3600, "embedding": 120}
+_BATCH: dict[Feature, int] = {"cedd": 16, "hmp": 1, "embedding": 8, "scenery": 4}
+_PATIENCE_S: dict[Feature, int] = {"cedd": 120, "hmp": 6 * 3600, "embedding": 120, "scenery": 120}
 _CRASHED = "it crashes or hangs the decoder"
 
 
@@ -31,7 +32,8 @@ def describe_files(
     cached_only: bool,
 ) -> None:
     """Fills the cache. `found` is told each path's place in the list, with its content key or why it has none."""
-    with open_vector_cache(DESCRIPTORS[feature]) as cache, progress("Describing pictures", len(paths)) as advance:
+    label = "Looking at the scenery" if feature == "scenery" else "Describing pictures"
+    with open_vector_cache(DESCRIPTORS[feature]) as cache, progress(label, len(paths)) as advance:
         waiting: dict[bytes, list[int]] = {}
 
         def settle(places: list[int], outcome: bytes | str) -> None:
@@ -84,8 +86,8 @@ def _on_workers(
 ) -> Iterator[tuple[Sequence[tuple[bytes, str]], list[Description | str] | None]]:
     if not (first := list(islice(jobs, _BATCH[feature]))):
         return
-    if feature == "embedding":
-        graph_file(model)  # here, where a download can be seen
+    if feature in MODELS:
+        graph_file(model, feature)  # here, where a download can be seen
     rest = iter(lambda: list(islice(jobs, _BATCH[feature])), [])
     yield from map_guarded(partial(_describe_batch, feature, model), chain([first], rest))
 
@@ -107,6 +109,8 @@ def _describe(feature: Feature, path: str, model: str | None) -> Description:
         return Description(hmp(path))
     if feature == "embedding":
         return Description(*embed(path, model))
+    if feature == "scenery":
+        return Description(describe_scenery(path, model))
     from geofill.describing.cedd import cedd
 
     picture = open_as_stored(path)

@@ -1,8 +1,5 @@
 """The learned descriptor: DINOv2's class token, and a compact form of its patches' features."""
 
-from functools import cache
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -10,12 +7,11 @@ from PIL import Image
 from geofill.core.arrays import Matrix
 from geofill.core.vectors import GRID, LENGTHS
 from geofill.describing.decode import UndecodableError, open_pictures
-from geofill.describing.model import graph_file
-from geofill.runtime.inference import open_session
+from geofill.describing.model import session
 
 SIDE = 224
 _CROPPED_FROM = 256
-_KEY_FRAMES = 5
+KEY_FRAMES = 5
 _BLANK_LEVELS = 2.5  # the deviation among pixels that a lens cap or a white wall stays under
 _WIDTH = LENGTHS["embedding"]
 
@@ -36,14 +32,18 @@ _LEVELS_IN_BYTE = (np.arange(256)[:, None] >> _SHIFTS & 3).astype(np.float32) - 
 def embed(path: str, model: str | None) -> tuple[Matrix, bytes]:
     """The unit vector, which for a video is its key frames' mean, and a `FRAME` for each frame that is not blank."""
     vectors, frames = [], []
-    for picture in open_pictures(path, SIDE, _KEY_FRAMES):
+    for picture in open_pictures(path, SIDE, KEY_FRAMES):
         pixels = centre_of(picture)
-        tokens = _session(model).run(None, {"pixels": pixels})[0][0]
+        tokens = session("embedding", model).run(None, {"pixels": pixels})[0][0]
         vectors.append(tokens[0] / np.linalg.norm(tokens[0]))
-        if pixels[::4, ::4].std(axis=(0, 1)).max() > _BLANK_LEVELS:
+        if not is_blank(pixels):
             frames.append(pack(vectors[-1], tokens[1:]))
     mean = np.mean(vectors, axis=0)
     return mean / np.linalg.norm(mean), b"".join(frames)
+
+
+def is_blank(pixels: NDArray[np.uint8]) -> bool:
+    return bool(pixels[::4, ::4].std(axis=(0, 1)).max() <= _BLANK_LEVELS)
 
 
 def centre_of(picture: Image.Image) -> NDArray[np.uint8]:
@@ -72,8 +72,3 @@ def unpack(frames: bytes) -> tuple[Matrix, Matrix]:
     patches *= stored["deviation"][:, None].astype(np.float32)
     patches += stored["mean"][:, None].astype(np.float32)
     return stored["vector"].copy(), patches
-
-
-@cache
-def _session(model: str | None) -> Any:
-    return open_session(graph_file(model).read_bytes())

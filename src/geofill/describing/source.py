@@ -8,7 +8,7 @@ import polars as pl
 
 from geofill.core.arrays import Mask, Matrix, Rows
 from geofill.core.paths import text_to_path
-from geofill.core.vectors import DESCRIPTORS, FEATURES, LENGTHS, Feature, Frames
+from geofill.core.vectors import DESCRIPTORS, LENGTHS, Feature, Frames
 from geofill.describing.supplied import Supplied
 from geofill.runtime.progress import notices
 from geofill.storing.vector_cache import open_vector_cache
@@ -19,10 +19,11 @@ class Vectors:
 
     def __init__(self, items: pl.DataFrame, *, model: str | None = None, needs_model: bool = False) -> None:
         self._paths = items.get_column("path", default=pl.repeat(None, len(items), dtype=pl.String, eager=True))
-        self._supplied = {feature: Supplied(items, feature) for feature in FEATURES}
-        self._keys: dict[Feature, dict[int, bytes]] = {feature: {} for feature in FEATURES}
-        self._failures: dict[Feature, dict[int, str]] = {feature: {} for feature in FEATURES}
-        self._model, self._needs_model, self._lacks_model = model, needs_model, False
+        self._supplied = {feature: Supplied(items, feature) for feature in LENGTHS}
+        self._keys: dict[Feature, dict[int, bytes]] = {feature: {} for feature in LENGTHS}
+        self._failures: dict[Feature, dict[int, str]] = {feature: {} for feature in LENGTHS}
+        self._model, self._needs_model = model, needs_model
+        self._lacks_model: set[Feature] = set()
         if model:
             from geofill.describing.model import weights_in
 
@@ -97,11 +98,11 @@ class Vectors:
                 self._failures[feature][rows[place]] = outcome
 
         try:
-            cached_only = feature == "embedding" and self._lacks_model
+            cached_only = feature in self._lacks_model
             describe_files(feature, self._files(rows), self._model, found, cached_only=cached_only)
         except NoModelError as error:
-            if self._needs_model or self._lacks_model:
+            if (self._needs_model and feature != "scenery") or cached_only:
                 raise
-            notices.warning("Pictures are not being used: %s", error)
-            self._lacks_model = True
+            notices.warning("%s not being used: %s", "Scenery is" if feature == "scenery" else "Pictures are", error)
+            self._lacks_model.add(feature)
             self._describe(feature, rows)
