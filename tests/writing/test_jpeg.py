@@ -11,7 +11,7 @@ from geofill.metadata import exif
 from geofill.metadata.errors import Refusal
 from geofill.metadata.fields import positions_in
 from geofill.metadata.jpeg import Jpeg
-from geofill.writing.requests import Correction, Request
+from geofill.writing.requests import Correction, Kind, Request
 from geofill.writing.tags import changes_for
 from tests.writing.support import LIMA, SYDNEY, jpeg_bytes
 
@@ -24,7 +24,7 @@ XMP = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.
 
 def edit(data, position=SYDNEY, **request):
     jpeg = Jpeg(data)
-    return jpeg.edited(changes_for(Request("", "", position, **request), jpeg.fields, "still"))
+    return jpeg.edited(changes_for(Request("", "", position, **request), jpeg.fields, Kind.STILL))
 
 
 def with_exif(tags, endian=">", **options):

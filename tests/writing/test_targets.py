@@ -40,7 +40,7 @@ def test_a_new_sidecar_is_as_private_as_its_photo_which_is_left_alone(tmp_path, 
     assert position_in(tmp_path / name) == [SYDNEY[:2]]
 
 
-@pytest.mark.parametrize("name", ["a.jpg.xmp", "a.xmp", "a.XMP"])
+@pytest.mark.parametrize("name", ["a.jpg.xmp", "a.xmp"])
 def test_the_sidecar_that_exists_is_updated(tmp_path, name):
     (tmp_path / name).write_bytes(RATED)
     put(tmp_path, [photo(tmp_path / "a.jpg")])

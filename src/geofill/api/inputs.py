@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from geofill.api.scanning import scan_files
+from geofill.api.written_back import with_written_back
 from geofill.core.errors import InputError
 from geofill.core.items import TRACK_POINTS, conform
 from geofill.core.paths import path_to_text
@@ -65,7 +66,7 @@ def load_inputs(inputs: Inputs, *, tracks: Iterable[str | os.PathLike[str]] = ()
     tables = [_read_table(table, number) for number, table in enumerate(given["table"], 1)]
     if given["folder"] or given["media"]:
         scanned = scan_files(given["folder"], given["media"])
-        tables.insert(0, ("", assemble(scanned.rows, scanned.folders, scanned.sidecars)))
+        tables.insert(0, ("", assemble(scanned.rows, scanned.folders, scanned.sidecars, with_written_back)))
         others = scanned.others
         if not scanned.rows:
             _refuse_archives(others)

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from geofill.core.paths import path_to_text
-from geofill.reading.media.companions import Companions
 from geofill.reading.media.names import JPEGS, NEVER_TRACKS, suffix_of
 from geofill.reading.media.record import NUMBERS, READER, TEXTS, Record, failed, is_lasting
+from geofill.reading.media.sidecar_files import MediaFile, SidecarFiles
 from geofill.reading.media.tags import Problem, cannot_be_read
+from geofill.reading.services.index import ExportIndex
 from geofill.reading.walk import Listing, list_named, walk
 from geofill.runtime.progress import progress
 from geofill.runtime.workers import map_guarded
@@ -16,9 +17,6 @@ from geofill.storing.catalogue import Catalogue, Row, open_catalogue
 
 _BATCH = 200
 _FEW_JPEGS = 2000  # read sooner than workers start, and by no library that a file can crash
-
-Job = tuple[str, list[str]]
-"""A file's path, and its sidecars'."""
 
 
 @dataclass
@@ -29,6 +27,8 @@ class Scanned:
     """The `folder` column of each directory."""
     sidecars: dict[str, str] = field(default_factory=dict)
     """The first XMP sidecar of each file that has one."""
+    jsons: set[str] = field(default_factory=set)
+    """The sidecars that are JSON, and so no tracks."""
     others: dict[str, list[str]] = field(default_factory=dict)
     """The other files under each scanned folder, some of which may be tracks."""
 
@@ -36,39 +36,50 @@ class Scanned:
 def scan_files(folders: Sequence[str], files: Sequence[str]) -> Scanned:
     """Takes absolute paths."""
     scanned = Scanned()
-    unread: dict[str, tuple[Row, Job]] = {}
+    unread: dict[str, tuple[Row, MediaFile]] = {}
     with open_catalogue((*TEXTS, *NUMBERS), READER) as catalogue:
+        listings = []
         with progress("Looking for files") as advance:
             for root, listing in walk(folders):
-                unread |= _look_up(root, listing, catalogue, scanned, whole=True)
+                listings.append((root, listing))
+                advance(len(listing.media))
+        walked = {listing.folder for _, listing in listings}
+        named = list_named(file for file in files if os.path.dirname(file) not in walked)
+        exports = ExportIndex([*(listing for _, listing in listings), *named])
+        with progress("Looking for changes", sum(len(listing.media) for _, listing in listings)) as advance:
+            for root, listing in listings:
+                unread |= _look_up(root, listing, exports, catalogue, scanned, whole=True)
                 advance(len(listing.media))
         for root in folders:
             catalogue.forget_folders(path_to_text(root), set(scanned.folders))
-        for listing in list_named(file for file in files if path_to_text(os.path.dirname(file)) not in scanned.folders):
-            unread |= _look_up(listing.folder, listing, catalogue, scanned, whole=False)
+        for listing in named:
+            unread |= _look_up(listing.folder, listing, exports, catalogue, scanned, whole=False)
         with progress("Reading", len(unread)) as advance:
             for jobs, records in _read([job for _, job in unread.values()]):
-                rows: list[Row] = [unread[path][0] + record for (path, _), record in zip(jobs, records, strict=True)]
+                rows: list[Row] = [unread[job.path][0] + record for job, record in zip(jobs, records, strict=True)]
                 scanned.rows += rows
                 catalogue.add(row for row in rows if is_lasting(row))
                 advance(len(rows))
+    for root, listing in listings:
+        paths = (os.path.join(listing.folder, name) for name in listing.others if suffix_of(name) not in NEVER_TRACKS)
+        scanned.others.setdefault(root, []).extend(path for path in paths if path not in scanned.jsons)
     return scanned
 
 
 def _look_up(
-    root: str, listing: Listing, catalogue: Catalogue, scanned: Scanned, *, whole: bool
-) -> dict[str, tuple[Row, Job]]:
+    root: str, listing: Listing, exports: ExportIndex, catalogue: Catalogue, scanned: Scanned, *, whole: bool
+) -> dict[str, tuple[Row, MediaFile]]:
     """Adds the rows that are known, and returns the files that have to be read."""
     directory = path_to_text(listing.folder)
     scanned.folders[directory] = path_to_text(
         os.path.relpath(listing.folder, os.path.dirname(root)).replace(os.sep, "/")
     )
-    known, companions = catalogue.rows_in(directory), Companions(listing.folder, listing.others)
+    known, beside = catalogue.rows_in(directory), SidecarFiles(listing, exports)
     unread = {}
     for name in listing.media:
         text = path_to_text(name)
         try:
-            path, stamp, sidecars = companions.gather(name)
+            file, stamp = beside.gather(name)
         except OSError as error:
             listing.problems[name] = cannot_be_read(error)
             continue
@@ -76,32 +87,30 @@ def _look_up(
         if row and row[2] == stamp:
             scanned.rows.append(row)
         else:
-            unread[path] = (directory, text, stamp), (path, sidecars)
-        if sidecars and suffix_of(sidecars[0]) == ".xmp":
-            scanned.sidecars[path_to_text(path)] = path_to_text(sidecars[0])
+            unread[file.path] = (directory, text, stamp), file
+        if file.sidecars:
+            scanned.jsons.update(path for path in file.sidecars if suffix_of(path) == ".json")
+            if suffix_of(file.sidecars[0]) == ".xmp":
+                scanned.sidecars[path_to_text(file.path)] = path_to_text(file.sidecars[0])
     scanned.rows += ((directory, path_to_text(name), None, *failed(why)) for name, why in listing.problems.items())
     if whole:
         catalogue.forget(directory, known)
-        unused = (
-            name for name in listing.others if name not in companions.used and suffix_of(name) not in NEVER_TRACKS
-        )
-        scanned.others.setdefault(root, []).extend(os.path.join(listing.folder, name) for name in unused)
     return unread
 
 
-def _read(jobs: list[Job]) -> Iterator[tuple[Sequence[Job], list[Record]]]:
+def _read(jobs: list[MediaFile]) -> Iterator[tuple[Sequence[MediaFile], list[Record]]]:
     if not jobs:
         return
     from geofill.reading.media.read import is_jpeg, read_files
 
     if len(jobs) <= _FEW_JPEGS:
-        harmless = {path for path, _ in jobs if suffix_of(path) in JPEGS and is_jpeg(path)}
-        for batch in _batched([job for job in jobs if job[0] in harmless]):
+        harmless = {path for path, *_ in jobs if suffix_of(path) in JPEGS and is_jpeg(path)}
+        for batch in _batched([job for job in jobs if job.path in harmless]):
             yield batch, read_files(batch)
-        jobs = [job for job in jobs if job[0] not in harmless]
+        jobs = [job for job in jobs if job.path not in harmless]
     for batch, records in map_guarded(read_files, _batched(jobs)) if jobs else ():
         yield batch, records or [failed(Problem("reading it crashed or hung the reader"))]
 
 
-def _batched(jobs: list[Job]) -> list[Sequence[Job]]:
+def _batched(jobs: list[MediaFile]) -> list[Sequence[MediaFile]]:
     return [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]

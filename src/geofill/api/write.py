@@ -17,8 +17,8 @@ from geofill.runtime.progress import notices
 from geofill.storing.decisions import OUTDATED, save_decisions
 from geofill.writing import advice
 from geofill.writing.choosing import choose_positions
-from geofill.writing.plan import jobs_of, with_place_names
-from geofill.writing.requests import Job, Result, Style
+from geofill.writing.plan import jobs_of, with_exports, with_place_names
+from geofill.writing.requests import Job, Outcome, Result, Style
 from geofill.writing.results import written_frame
 from geofill.writing.store import rehearse, store
 
@@ -95,6 +95,7 @@ def plan_write(
     lacks_track = pl.any_horizontal(False, *(scope_of(one).holds_for(pl.col("id")) for one in library.lost_tracks))
     table = choose_positions(items, library.placement.estimates, library.decisions, lacks_track)
     table = _with_corrections(table, library) if times else table.with_columns(corrected=pl.lit(None, pl.String))
+    table = with_exports(table, times=times)
     table = with_place_names(table) if places else table
     jobs = jobs_of(table if altitude else table.with_columns(altitude_m=None))
 
@@ -102,10 +103,12 @@ def plan_write(
     before = [job for job in jobs if any(request.marked for request in job.requests)]
     expected = {result.path: result for result in rehearse(before, style)}
     idle = {job for job in before if all(expected[each.path].outcome in ("unchanged", "left") for each in job.requests)}
-    settled = [expected[request.path] for job in idle for request in job.requests]
+    settled = [expected[request.path] for job in idle for request in job.requests if not request.only_completes]
     staying = table.drop_nulls("stays").select("path", "stays")
-    settled += [Result(text_to_path(path), "left", reason=why) for path, why in staying.iter_rows()]
     jobs = [job for job in jobs if job not in idle] if idle else jobs
+    busy = {request.path for job in jobs for request in job.requests}
+    left = (Result(text_to_path(path), Outcome.LEFT, reason=why) for path, why in staying.iter_rows())
+    settled += [result for result in left if result.path not in busy]
 
     return Plan(
         library.folder,

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from geofill.api.write import Plan
+from geofill.core.mark import EXPORT_METHOD
 from geofill.core.paths import path_to_text
 from geofill.text.units import spell_metres
 from geofill.text.wording import counted, table_lines
@@ -30,12 +32,16 @@ _INSIDE = pl.col("target") == pl.col("path")
 def plan_lines(plan: Plan) -> Iterator[str]:
     yield f"{path_to_text(plan.folder)}, placed with {plan.run_options}"
     requests = [request for job in plan.jobs for request in job.requests]
-    amounts = {
-        "position": sum(request.position is not None for request in requests),
-        "corrected time": sum(request.time is not None for request in requests),
-    }
-    if values := " and ".join(counted(amount, noun) for noun, amount in amounts.items() if amount):
-        yield f"To store: {values}, {'inside the files where that is safe' if plan.style.embed else 'in XMP sidecars'}."
+    positions = Counter(request.position.method == EXPORT_METHOD for request in requests if request.position)
+    times = Counter(request.time.recovered for request in requests if request.time)
+    where = "inside the files where that is safe" if plan.style.embed else "in XMP sidecars"
+    if values := _amounts({"position": positions[False], "corrected time": times[False]}):
+        yield f"To store: {values}, {where}."
+    captions = sum(bool(request.words) for request in requests)
+    if values := _amounts({"position": positions[True], "date": times[True], "caption": captions}):
+        yield f"To store from exports and file names: {values}, {where}."
+    if incomplete := sum(request.incomplete for request in requests):
+        yield f"To complete with what their files say: {counted(incomplete, 'sidecar')} of an earlier write."
     if len(moves := plan.moves["moved_m"].sort()):
         far = f"{spell_metres(moves[len(moves) // 2])} typically, and at most " if len(moves) > 2 else "up to "
         yield f"To move: {counted(len(moves), 'stored position')}, by {far}{spell_metres(moves[-1])}."
@@ -98,6 +104,11 @@ def undo_lines(folder: Path, results: pl.DataFrame) -> Iterator[str]:
         if amount := len(results.filter(outcome=outcome)):
             yield f"{label}: {counted(amount, 'file')}."
     yield from _reasons(_relative(results, folder))
+
+
+def _amounts(by_noun: dict[str, int]) -> str:
+    parts = [counted(amount, noun) for noun, amount in by_noun.items() if amount]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def _account(plan: Plan, results: pl.DataFrame, wrote: str, took: str, could_not: str) -> Iterator[str]:

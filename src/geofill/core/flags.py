@@ -14,3 +14,15 @@ class Flag(IntFlag):
     """An earlier estimate in its sidecar hides a position of its own."""
     LOST_FIX = 8
     """The receiver had lost its fix, so the position may be an earlier one."""
+    EXPORT_POSITION = 16
+    """Its position is only in the JSON of a photo service's export."""
+    EXPORT_TIME = 32
+    """So is its time, or it is in the export's table."""
+    EXPORT_WORDS = 64
+    """So is its title, its caption or its keywords."""
+    NAME_TIME = 128
+    """Its time is only in its name."""
+    INCOMPLETE_SIDECAR = 256
+    """A sidecar that geofill wrote does not repeat the file's words or its time."""
+    FROM_DARKTABLE = 512
+    """Its position is only in darktable's sidecar, where darktable also puts back one that was taken out."""

@@ -19,10 +19,12 @@ COPIED_TIME = "CopiedTime"
 Mark = Mapping[str, str]
 """The properties in `NAMESPACE` of one XMP packet, by local name. Empty where the packet has none."""
 
+EXPORT_METHOD = "export"
+"""The `Method` of a position that a photo service's export held."""
 MIDDAY = "T12:00:00"
 """Written where a tag needs an hour, and only the day is known."""
 
-_SAME_DEGREES = 2e-5  # videos hold five decimals, and other programs round when they copy a position
+SAME_DEGREES = 2e-5  # videos hold five decimals, and other programs round when they copy a position
 
 
 def check_version(mark: Mark) -> None:
@@ -42,9 +44,9 @@ def source_of(lat: float, lon: float, marks: Sequence[Mark]) -> tuple[str, float
     placed = [mark for mark in marks if "Latitude" in mark]
     for mark in placed:
         if repeats(mark, lat, lon):
-            if mark.get("Source") == "user":
-                return "user", None
             radius = _number(mark, "Radius")
+            if mark.get("Source") == "user":
+                return "user", radius if mark.get("Method") == EXPORT_METHOD and math.isfinite(radius) else None
             return "estimate", radius if math.isfinite(radius) else None
     return ("user" if placed else "fix"), None
 
@@ -68,7 +70,7 @@ def repeats(mark: Mark, lat: float, lon: float) -> bool:
 
 
 def same_position(lat: float, lon: float, other_lat: float, other_lon: float) -> bool:
-    return abs(lat - other_lat) <= _SAME_DEGREES and abs((lon - other_lon + 180) % 360 - 180) <= _SAME_DEGREES
+    return abs(lat - other_lat) <= SAME_DEGREES and abs((lon - other_lon + 180) % 360 - 180) <= SAME_DEGREES
 
 
 def _number(mark: Mark, field: str) -> float:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 MAX_PIXELS = 260_000_000
 """Above the 200 megapixels of the largest phone cameras."""
+MAX_SIDE = 200_000
+"""Resampling takes memory for each row and column, however few pixels they hold."""
 
 VIDEO_SUFFIXES = VIDEOS | {".m2v", ".mpeg", ".mpg", ".wmv"}  # these hold no time, but a table can name them
 
@@ -85,6 +87,9 @@ def _open_still(path: str | Path, shortest_side: int | None) -> Image.Image:
     if picture.width * picture.height > MAX_PIXELS:
         picture.close()
         raise UndecodableError(f"{picture.width} × {picture.height} pixels is over {MAX_PIXELS // 10**6} megapixels")
+    if max(picture.size) > MAX_SIDE:
+        picture.close()
+        raise UndecodableError(f"{picture.width} × {picture.height} pixels has a side over the limit of {MAX_SIDE:,}")
     return picture
 
 

@@ -21,6 +21,7 @@ NAMESPACES = {
     "XMP-xmp": "http://ns.adobe.com/xap/1.0/",
     "XMP-tiff": "http://ns.adobe.com/tiff/1.0/",
     "XMP-dc": "http://purl.org/dc/elements/1.1/",
+    "XMP-lr": "http://ns.adobe.com/lightroom/1.0/",
     "XMP-aux": "http://ns.adobe.com/exif/1.0/aux/",
     "XMP-exifEX": "http://cipa.jp/exif/1.0/",
     MARK: mark.NAMESPACE,
@@ -35,14 +36,19 @@ BLANK = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <?xpacket end="w"?>""".encode()
 
 _CONTAINERS = {"Title": "Alt", "Description": "Alt", "Rights": "Alt", "Subject": "Bag", "Creator": "Seq"}
-"""Of the properties of `XMP-dc`."""
+_CONTAINERS |= {"HierarchicalSubject": "Bag"}
+"""Of the properties that are lists. In XML their names start with a small letter."""
 
 
 @lru_cache(maxsize=256)
 def key_of(name: str) -> str:
     """The XML name of a property that ExifTool calls, say, `XMP-dc:Title`."""
     group, tag = name.split(":")
-    return f"{{{NAMESPACES[group]}}}{tag.lower() if group == 'XMP-dc' else tag}"
+    return f"{{{NAMESPACES[group]}}}{_local(tag)}"
+
+
+def _local(tag: str) -> str:
+    return tag[0].lower() + tag[1:] if tag in _CONTAINERS else tag
 
 
 _NAMES = {key_of(name): name for name in MANAGED if name.partition(":")[0] in NAMESPACES}
@@ -66,7 +72,7 @@ class Packet:
     def __init__(self, data: bytes) -> None:
         self.data = data if data.strip(_PADDING) else BLANK
         try:
-            self._root = etree.fromstring(_trimmed(self.data), _PARSER)
+            self._root = etree.fromstring(_unpadded(trimmed(self.data)), _PARSER)
         except etree.XMLSyntaxError as error:
             if error.code == etree.ErrorTypes.ERR_RESOURCE_LIMIT:
                 raise Unreadable(
@@ -111,25 +117,21 @@ class Packet:
     def is_empty(self) -> bool:
         return not self.fields and not self.others
 
-    def with_missing(self, values: dict[str, str]) -> Packet:
-        """With those of these properties that it lacks, whether or not they are among `fields`."""
-        missing = {
-            name: text
-            for name, value in values.items()
-            if key_of(name) not in self.properties
-            if (text := as_stored(value))
-        }
-        if not missing:
+    def with_properties(self, values: dict[str, str]) -> Packet:
+        """With these properties set, whether or not they are among `fields`."""
+        texts = {name: text for name, value in values.items() if (text := _as_value(name, value))}
+        if not texts:
             return self
-        packet = self._described()
-        result = Packet(_spliced(packet.data, packet._additions(missing)))
-        if any(KEYWORD_SEPARATOR.join(result.values(name)) != text for name, text in missing.items()):
+        packet = self.described()
+        replaced = {key for key in map(key_of, texts) if key in packet.properties}
+        result = Packet(_spliced(packet.data, [*packet._removals(replaced), *packet._additions(texts)]))
+        if any(KEYWORD_SEPARATOR.join(result.values(name)) != text for name, text in texts.items()):
             raise Refusal("its XMP did not read back as intended")
         return result
 
     def edited(self, changes: Changes) -> Packet:
         if not self._descriptions:
-            return self._described().edited(changes)
+            return self.described().edited(changes)
         replaced = {key_of(name) for name in changes if name in self.fields}
         data = _spliced(self.data, [*self._removals(replaced), *self._additions(changes)])
         expected = {name: value for name, value in {**self.fields, **changes}.items() if value is not None}
@@ -154,7 +156,7 @@ class Packet:
                     others.append([(part.tag, part.text, part.items()) for part in child.iter()])
         return fields, others
 
-    def _described(self) -> Packet:
+    def described(self) -> Packet:
         """With at least one description, to put properties in."""
         if self._graph is None:
             raise Refusal("its XMP has no rdf:RDF element")
@@ -211,12 +213,14 @@ class Packet:
                     prefix += "_"
                 prefixes[uri] = prefix
                 declarations.append(f'\n    xmlns:{prefix}="{uri}"')
-            if group == "XMP-dc":
+            if tag in _CONTAINERS:
                 elements.append(
-                    _list_element(f"{prefixes[uri]}:{tag.lower()}", _CONTAINERS[tag], value, description.prefix)
+                    _list_element(f"{prefixes[uri]}:{_local(tag)}", _CONTAINERS[tag], value, description.prefix)
                 )
             else:
-                attributes.append(f'\n   {prefixes[uri]}:{tag}="{escape(value).replace("\n", "&#10;")}"')
+                attributes.append(
+                    f'\n   {prefixes[uri]}:{tag}="{escape(value).replace("\n", "&#10;").replace("\t", "&#9;")}"'
+                )
         start = self._start_tag(description)
         encoding = "utf-8" if self._root.getroottree().docinfo.encoding.upper() == "UTF-8" else "ascii"
         inside, below = (
@@ -245,6 +249,11 @@ def as_stored(text: str) -> str:
     return _NOT_IN_XML.sub("", text).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
+def _as_value(name: str, text: str) -> str:
+    is_list = _CONTAINERS.get(name.partition(":")[2]) in ("Bag", "Seq")
+    return KEYWORD_SEPARATOR.join(filter(None, map(as_stored, text.split(KEYWORD_SEPARATOR) if is_list else [text])))
+
+
 def _texts(value: str | etree._Element) -> list[str]:
     return list(filter(None, map(str.strip, [value] if isinstance(value, str) else value.itertext())))
 
@@ -256,11 +265,13 @@ def _list_element(name: str, container: str, value: str, rdf: str | None) -> str
     return f"\n   <{name}><{rdf}{container}>{items}</{rdf}{container}></{name}>"
 
 
-def _trimmed(data: bytes) -> bytes:
-    """Without stray bytes around it, or the spaces before the trailer, which are half of a camera's packet."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data
-    data = data[data.find(b"<") : data.rfind(b">") + 1]
+def trimmed(data: bytes) -> bytes:
+    """Without stray bytes around it."""
+    return data if data.startswith((b"\xff\xfe", b"\xfe\xff")) else data[data.find(b"<") : data.rfind(b">") + 1]
+
+
+def _unpadded(data: bytes) -> bytes:
+    """Half of a camera's packet is spaces before the trailer, which the parser would take one by one."""
     return data[: -len(_TRAILERS[0])].rstrip() if data.endswith(_TRAILERS) else data
 
 

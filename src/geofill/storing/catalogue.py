@@ -60,7 +60,7 @@ class Catalogue:
 
 @contextmanager
 def open_catalogue(fields: Sequence[str], reader: int) -> Iterator[Catalogue]:
-    """Rows that another version of the `reader` made count as absent. Finished work is saved even after Ctrl-C."""
+    """Rows that another version of the `reader` made are dropped. Finished work is saved even after Ctrl-C."""
     schema = (
         f"CREATE TABLE files (folder TEXT, name TEXT, stamp TEXT, reader INTEGER, {', '.join(fields)},"
         " PRIMARY KEY (folder, name)) WITHOUT ROWID"
@@ -70,6 +70,10 @@ def open_catalogue(fields: Sequence[str], reader: int) -> Iterator[Catalogue]:
         for field in (field for field in fields if field not in present):  # one that a newer reader fills
             with suppress(sqlite3.OperationalError):  # another scan has just added it
                 database.execute(f"ALTER TABLE files ADD COLUMN {field}")
+        # No scan can use these, and among them may be the positions of photos that have been deleted since.
+        if database.execute("SELECT 1 FROM files WHERE reader != ? LIMIT 1", (reader,)).fetchone():
+            with database:
+                database.execute("DELETE FROM files WHERE reader != ?", (reader,))
         catalogue = Catalogue(database, fields, reader)
         try:
             yield catalogue

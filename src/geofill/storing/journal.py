@@ -1,5 +1,6 @@
 """The undo journal: for each write, what it did to each file and how to take that back."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +20,19 @@ CREATE TABLE entries (
     size_after INTEGER NOT NULL, difference BLOB NOT NULL, tags_before TEXT NOT NULL, tags_after TEXT NOT NULL,
     modified_before INTEGER, lost INTEGER NOT NULL, UNIQUE (write, path)
 )
+"""
+# Releases that do not know this table ignore it, so the format's version stays.
+_UNDONE = "CREATE TABLE IF NOT EXISTS undone (path TEXT, lat REAL, lon REAL, radius_m REAL, UNIQUE (path, lat, lon))"
+_ESTIMATES = """
+SELECT path, tags_after ->> 'XMP-geofill:Latitude', tags_after ->> 'XMP-geofill:Longitude',
+    tags_after ->> 'XMP-geofill:Radius'
+FROM entries WHERE CASE WHEN json_valid(tags_after) THEN tags_after ->> 'XMP-geofill:Source' END = 'estimate'
+"""
+# A damaged row may hold any type. Coerced, it fails its checks later, and alone.
+_ENTRY = """
+CAST(ifnull(path, '') AS TEXT), CAST(digest_before AS BLOB), CAST(ifnull(digest_after, '') AS BLOB),
+CAST(ifnull(size_after, 0) AS INTEGER), CAST(ifnull(difference, '') AS BLOB), CAST(ifnull(tags_before, '') AS TEXT),
+CAST(ifnull(tags_after, '') AS TEXT), CAST(modified_before AS INTEGER), lost = 1
 """
 
 
@@ -49,6 +63,15 @@ class Entry(NamedTuple):
     """An undo looked for the file in vain. It may still turn up in another folder."""
 
 
+def read_tags(text: str) -> dict[str, str] | None:
+    """An entry's `tags_before` or `tags_after`. `None` if that is damaged."""
+    try:
+        tags = json.loads(text)
+    except ValueError, RecursionError:
+        return None
+    return tags if isinstance(tags, dict) and all(isinstance(value, str) for value in tags.values()) else None
+
+
 class Journal:
     """Every change is on the disk when its method returns."""
 
@@ -61,11 +84,13 @@ class Journal:
         return [Write(*row) for row in self._database.execute(query)]
 
     def entries(self, write: int) -> list[Entry]:
-        return [Entry(*row[1:]) for row in self._database.execute("SELECT * FROM entries WHERE write = ?", (write,))]
+        return [
+            Entry(*row) for row in self._database.execute(f"SELECT {_ENTRY} FROM entries WHERE write = ?", (write,))
+        ]
 
     def traces(self) -> Iterator[tuple[int, str, bytes]]:
         """The write, the path and the digest after it, of every entry that is not lost."""
-        return self._database.execute("SELECT write, path, digest_after FROM entries WHERE NOT lost")
+        return self._database.execute("SELECT write, CAST(path AS TEXT), digest_after FROM entries WHERE NOT lost")
 
     def begin(self, folder: str, options: str, *, resume: bool) -> int:
         """With `resume`, an interrupted write goes on under its number, so that one undo takes back all of it."""
@@ -95,6 +120,19 @@ class Journal:
                 ((write, *entry) for write, entry in entries),
             )
 
+    def retire(self, write: int, paths: Sequence[str]) -> None:
+        """Forgets entries that have been undone, but not the estimates that they held."""
+        with self._database:
+            keep = f"INSERT OR IGNORE INTO undone {_ESTIMATES} AND write = ? AND path = ?"
+            self._database.executemany(keep, ((write, path) for path in paths))
+            self.forget(write, paths)
+
+    def estimates(self) -> list[tuple[str, float, float, float | None]]:
+        """Every one that was ever written, undone or not: its entry's path, its position and its radius."""
+        query = f"WITH written (path, lat, lon, radius_m) AS ({_ESTIMATES} UNION SELECT * FROM undone) "
+        numbers = "CAST(path AS TEXT), CAST(lat AS REAL), CAST(lon AS REAL), CAST(radius_m AS REAL)"
+        return self._database.execute(f"{query} SELECT {numbers} FROM written").fetchall()
+
     def forget(self, write: int, paths: Iterable[str]) -> None:
         with self._database:
             self._database.executemany(
@@ -109,4 +147,6 @@ def open_journal() -> Iterator[Journal]:
             "PRAGMA synchronous = EXTRA"
         )  # a commit that the disk forgets would leave a write with no undo
         database.execute("PRAGMA fullfsync = ON")
+        database.text_factory = lambda raw: raw.decode(errors="replace")
+        database.execute(_UNDONE)
         yield Journal(database)

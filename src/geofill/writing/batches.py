@@ -1,9 +1,12 @@
 """Works through many files: workers prepare checked copies, and this process alone journals and renames them."""
 
+import errno
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from itertools import compress
+from pathlib import Path
+from typing import NamedTuple
 
 from geofill.metadata.errors import Refusal
 from geofill.reading.media.names import suffix_of
@@ -11,13 +14,15 @@ from geofill.runtime.workers import map_batches
 from geofill.storing.journal import Entry
 from geofill.writing import replacing
 from geofill.writing.documents import Staged
+from geofill.writing.exclusive import Claim
 from geofill.writing.exiftool import ExifTool
 from geofill.writing.exiftool_formats import FORMATS
-from geofill.writing.requests import Result
-
-Task = TypeVar("Task")
+from geofill.writing.requests import Obstacle, Outcome, Result
 
 _FILES, _EXIFTOOL_FILES, _BYTES = 200, 10, 64 << 20  # a batch's copies take room on the disk until it is renamed
+
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Prepared(NamedTuple):
@@ -30,7 +35,10 @@ class Prepared(NamedTuple):
 
     def failed(self, error: OSError | Refusal) -> Prepared:
         replacing.discard(each.replacement.temporary for each in self.staged)
-        return Prepared([Result(result.path, "failed", reason=cause_of(error)) for result in self.results], [])
+        obstacle = Obstacle.DISK_FULL if isinstance(error, OSError) and error.errno in _NO_ROOM else None
+        return Prepared(
+            [Result(each.path, Outcome.FAILED, None, cause_of(error), obstacle) for each in self.results], []
+        )
 
 
 def cause_of(error: OSError | Refusal) -> str:
@@ -38,16 +46,34 @@ def cause_of(error: OSError | Refusal) -> str:
 
 
 def prepare_all[Task](
-    prepare: Callable[[Task, ExifTool], Prepared], tasks: Sequence[Task], opens: Callable[[Task], Iterable[str]]
+    prepare: Callable[[Task, ExifTool], Prepared],
+    tasks: Sequence[Task],
+    opens: Callable[[Task], Iterable[str]],
+    folder: Path | None,
 ) -> Generator[tuple[list[Task], list[Prepared]]]:
-    """Batches of tasks with their copies, which are safely on the disk. `opens` names a task's media files."""
+    """Batches of tasks with their copies, which are safely on the disk. `opens` names a task's media files.
+
+    `folder` is the one that is held by `exclusive`; `None` if nothing will be written.
+    """
+    claim = Claim(folder, os.getpid())
     needs_tool = [any(suffix_of(path) in FORMATS for path in opens(task)) for task in tasks]
     plain = (task for task, needs in zip(tasks, needs_tool, strict=True) if not needs)
-    yield from map_batches(partial(_prepare_batch, prepare, None), _batched(plain, opens, _FILES))
     rest = (task for task, needs in zip(tasks, needs_tool, strict=True) if needs)
-    with ExifTool() as tool:
+    crowded_out: list[Task] = []
+
+    def with_room(batch: list[Task], prepared: list[Prepared]) -> tuple[list[Task], list[Prepared]]:
+        fits = [each.results[0].obstacle is not Obstacle.DISK_FULL for each in prepared]
+        crowded_out.extend(task for task, it_fits in zip(batch, fits, strict=True) if not it_fits)
+        return list(compress(batch, fits)), list(compress(prepared, fits))
+
+    for batch, prepared in map_batches(partial(_prepare_on_worker, prepare, claim), _batched(plain, opens, _FILES)):
+        yield with_room(batch, prepared)
+    with claim.held() as handles, ExifTool(handles) as tool:
         for batch in _batched(rest, opens, _EXIFTOOL_FILES):
-            yield batch, _prepare_batch(prepare, tool, batch)
+            yield with_room(batch, _prepare_batch(prepare, tool, batch))
+        # The other copies had taken the room. One at a time, each needs only its own.
+        for task in crowded_out:
+            yield [task], _prepare_batch(prepare, tool, [task])
 
 
 def put_in_place(prepared: Prepared) -> tuple[list[Result], list[Staged]]:
@@ -64,11 +90,17 @@ def put_in_place(prepared: Prepared) -> tuple[list[Result], list[Staged]]:
     return prepared.results, []
 
 
-def _prepare_batch[Task](
-    prepare: Callable[[Task, ExifTool], Prepared], tool: ExifTool | None, batch: list[Task]
+def _prepare_on_worker[Task](
+    prepare: Callable[[Task, ExifTool], Prepared], claim: Claim, batch: list[Task]
 ) -> list[Prepared]:
-    with ExifTool() as spare:
-        prepared = [prepare(task, tool or spare) for task in batch]
+    with claim.held() as handles, ExifTool(handles) as tool:
+        return _prepare_batch(prepare, tool, batch)
+
+
+def _prepare_batch[Task](
+    prepare: Callable[[Task, ExifTool], Prepared], tool: ExifTool, batch: list[Task]
+) -> list[Prepared]:
+    prepared = [prepare(task, tool) for task in batch]
     try:
         replacing.flush([path for each in prepared for staged in each.staged if (path := staged.replacement.temporary)])
     except OSError as error:

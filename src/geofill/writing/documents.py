@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from geofill.metadata import jpeg, xmp
 from geofill.metadata.errors import Refusal
-from geofill.metadata.fields import Changes, Fields
+from geofill.metadata.fields import ABOUT_POSITION, MARK_COPIED_TIME, MARK_VERSION, PLACE, WORDS, Changes, Fields
 from geofill.metadata.tiff import Content
 from geofill.reading.media.names import JPEGS, suffix_of
 from geofill.reading.media.stamp import file_stamp
@@ -16,8 +16,9 @@ from geofill.writing.content import mapped, read_bytes
 from geofill.writing.difference import digest, restored, reverse_difference
 from geofill.writing.exiftool import ExifTool
 from geofill.writing.exiftool_formats import FORMATS, OtherFormat
+from geofill.writing.first_sidecar import packet_for
 from geofill.writing.replacing import Replacement
-from geofill.writing.tags import Kind
+from geofill.writing.requests import Kind
 
 
 class Staged(NamedTuple):
@@ -28,6 +29,8 @@ class Staged(NamedTuple):
 
 class Document:
     kind: Kind
+    is_completed = False
+    """It has to be written even without `changes`."""
     fields: Fields
 
     def __init__(self, path: str, stamp: str | None) -> None:
@@ -53,21 +56,32 @@ class Document:
 
 
 class Sidecar(Document):
-    kind = "sidecar"
+    kind = Kind.SIDECAR
 
-    def __init__(self, path: str, stamp: str | None, data: bytes, photo: str = "") -> None:
+    def __init__(self, path: str, stamp: str | None, packet: xmp.Packet, data: bytes, photo: str = "") -> None:
         super().__init__(path, stamp)
-        self.data, self._photo = data, photo
-        self._packet = xmp.parse(data)
-        self.fields = self._packet.fields
+        self.data, self._packet, self._photo = data, packet, photo
+        self.fields = packet.fields
 
     @classmethod
     def read(cls, path: str) -> Sidecar:
-        return cls(path, file_stamp(path), read_bytes(path))
+        stamp, data = file_stamp(path), read_bytes(path)
+        return cls(path, stamp, xmp.parse(data), data)
 
     @classmethod
     def new(cls, path: str, photo: str, copy_of: Sidecar | None = None) -> Sidecar:
-        return cls(path, None, copy_of.data if copy_of else xmp.BLANK, photo)
+        if copy_of:
+            copy_of.complete(photo)
+        return cls(path, None, copy_of._packet if copy_of else packet_for(photo), b"", photo)
+
+    def complete(self, photo: str) -> None:
+        """Lets the next edit start from what the file says, if this holds nothing but what geofill 0.1 wrote."""
+        if self._packet.others or MARK_VERSION not in self.fields or MARK_COPIED_TIME in self.fields:
+            return
+        first = packet_for(photo)
+        if first.others or first.fields.keys() & {*WORDS, *PLACE} - self.fields.keys():
+            stale = {name: None for name in first.fields if name in ABOUT_POSITION and name not in PLACE}
+            self._packet, self.is_completed = first.edited({**stale, **self.fields}), True
 
     def is_empty_after(self, changes: Changes) -> bool:
         return self._packet.edited(changes).is_empty
@@ -99,7 +113,7 @@ class Sidecar(Document):
 
 
 class JpegFile(Document):
-    kind = "still"
+    kind = Kind.STILL
 
     def __init__(self, path: str, stamp: str) -> None:
         super().__init__(path, stamp)
@@ -124,7 +138,7 @@ class OtherFile(Document):
         super().__init__(path, stamp)
         self._file = OtherFormat(path, tool)
         self.fields = self._file.fields
-        self.kind = "video" if self._file.name in ("MP4", "MOV") else "still"
+        self.kind = Kind.VIDEO if self._file.name in ("MP4", "MOV") else Kind.STILL
 
     def rehearse(self, changes: Changes) -> None:
         replacing.check_replaceable(self.path)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -28,12 +29,45 @@ def exclusive(folder: Path) -> Iterator[None]:
             locks.callback(os.close, handle)
             with suppress(OSError):
                 _wait_for(lambda: fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB))
+                fcntl.flock(handle, fcntl.LOCK_SH)  # which still keeps other writers out, and lets `Claim`s in
         _sweep(folder)
         try:
             yield
         except BaseException:
             _sweep(folder)
             raise
+
+
+class Claim(NamedTuple):
+    """Lets a worker or ExifTool take part in the lock of `exclusive`.
+
+    They outlive a writer that is killed, by a moment. Without this, they could leave temporary files behind just
+    after the next writer has cleared those away.
+    """
+
+    folder: Path | None
+    """`None` in a rehearsal."""
+    writer: int
+
+    @contextmanager
+    def held(self) -> Iterator[list[int]]:
+        """Gives the handles that hold the lock. A worker whose writer has gone ends here."""
+        if sys.platform == "win32" or self.folder is None:
+            yield []
+            return
+        import fcntl
+
+        handle = os.open(self.folder, os.O_RDONLY)
+        try:
+            with suppress(OSError):
+                fcntl.flock(handle, fcntl.LOCK_SH)
+            if self.writer not in (os.getpid(), os.getppid()):
+                raise SystemExit(1)
+            yield [handle]
+        finally:
+            with suppress(OSError):
+                fcntl.flock(handle, fcntl.LOCK_UN)
+            os.close(handle)
 
 
 def files_under(folder: Path) -> Iterator[str]:

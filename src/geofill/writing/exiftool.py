@@ -13,7 +13,7 @@ from pathlib import Path
 
 from geofill.core import mark
 from geofill.metadata.errors import Refusal
-from geofill.metadata.fields import MANAGED, MARK
+from geofill.metadata.fields import KEYWORD_SEPARATOR, MANAGED, MARK
 
 _OUR_TAGS = ", ".join(f"{name.partition(':')[2]} => {{}}" for name in sorted(MANAGED) if name.startswith(MARK))
 # Left alone, ExifTool waits for more arguments for ever after its parent is killed, so a fork keeps watch.
@@ -37,6 +37,11 @@ _COMMON = ["-api", "LargeFileSupport=1", *(["-charset", "filename=utf8"] if os.n
 
 
 class ExifTool(ExitStack):
+    def __init__(self, keep_open: Sequence[int] = ()) -> None:
+        """It inherits the handles in `keep_open`, so that their locks last as long as it might write."""
+        super().__init__()
+        self._keep_open = keep_open
+
     @cached_property
     def program(self) -> str | None:
         return shutil.which(os.environ.get("GEOFILL_EXIFTOOL") or "exiftool")
@@ -60,7 +65,11 @@ class ExifTool(ExitStack):
             (tags,), _ = json.JSONDecoder(parse_float=str, parse_int=str, strict=False).raw_decode(output, start)
         except ValueError:
             raise Refusal(f"ExifTool could not read it: {output.strip()[:200]}") from None
-        return [(re.sub(r":(Copy\d+)?:", ":", name), str(value)) for name, value in tags.items()]
+        texts = (
+            KEYWORD_SEPARATOR.join(map(str, value)) if isinstance(value, list) else str(value)
+            for value in tags.values()
+        )
+        return [(re.sub(r":(Copy\d+)?:", ":", name), text) for name, text in zip(tags, texts, strict=True)]
 
     def run(self, arguments: Sequence[str]) -> str:
         """What ExifTool printed, messages included."""
@@ -92,6 +101,7 @@ class ExifTool(ExitStack):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            pass_fds=self._keep_open,
             env=os.environ | {"PATH": path, "TZ": "UTC"},
         )
         self.callback(_stop, process)

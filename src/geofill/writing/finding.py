@@ -1,26 +1,23 @@
 """Finds the files of an earlier write, though the library has moved or they have been renamed or edited."""
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TypeVar
 
 from geofill.core import mark
 from geofill.core.paths import text_to_path
 from geofill.metadata.fields import mark_in
 from geofill.reading.media.names import suffix_of
 from geofill.runtime.progress import progress
-from geofill.storing.journal import Entry, Journal, Write
+from geofill.storing.journal import Entry, Journal, Write, read_tags
 from geofill.writing.content import mapped
 from geofill.writing.difference import digest
 from geofill.writing.exclusive import files_under
 from geofill.writing.inside import mark_inside
 
-Key = TypeVar("Key")
 Found = list[tuple[Entry, str | None]]
 """Entries, each with where its file is now."""
 
@@ -143,7 +140,7 @@ def _grouped[Key](paths: Iterable[str], key: Callable[[str], Key]) -> dict[Key, 
 
 
 def _mark_written(entry: Entry) -> mark.Mark:
-    return mark_in(json.loads(entry.tags_after))
+    return mark_in(read_tags(entry.tags_after) or {})
 
 
 def _digest_of(path: str) -> bytes | None:

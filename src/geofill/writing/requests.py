@@ -1,6 +1,15 @@
 """What is to be stored for one file, and what came of it."""
 
-from typing import Literal, NamedTuple
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+
+class Kind(Enum):
+    """Of container, which decides the tags."""
+
+    SIDECAR = auto()
+    STILL = auto()
+    VIDEO = auto()
 
 
 class Position(NamedTuple):
@@ -17,9 +26,11 @@ class Position(NamedTuple):
 
 class Correction(NamedTuple):
     corrected: str
-    recorded: str
+    recorded: str | None
     clock: str
     """`found` or `given`."""
+    recovered: bool = False
+    """It is no clock's correction, but comes from an export or from the file's name."""
 
 
 class Request(NamedTuple):
@@ -35,6 +46,18 @@ class Request(NamedTuple):
     """By the scan, geofill has or may have written for this file before."""
     name_is_shared: bool = False
     """Its own sidecar would also serve another file, as `a.jpg.xmp` serves `a.jpg.png`."""
+    incomplete: bool = False
+    """A sidecar that geofill wrote for it does not yet repeat what the file says."""
+    taken: str | None = None
+    """The file's own time, for a sidecar to repeat."""
+    words: tuple[tuple[str, str], ...] = ()
+    """The title, caption and keywords, by their tags, where an export holds more of them than the file."""
+    written_back: tuple[float, float] | None = None
+    """An estimate of ours that darktable has put into its sidecar again, without our mark."""
+
+    @property
+    def only_completes(self) -> bool:
+        return not (self.position or self.time or self.withdraw or self.overruled or self.words)
 
 
 class Job(NamedTuple):
@@ -43,6 +66,8 @@ class Job(NamedTuple):
     requests: tuple[Request, ...]
     may_share: bool
     """Every such file is here, is the same shot, has no fix and gets the same values."""
+    taken: str | None = None
+    """The time for `IMG.xmp` to repeat, as the files' own may differ by seconds."""
 
 
 class Style(NamedTuple):
@@ -50,7 +75,22 @@ class Style(NamedTuple):
     lightroom: bool = False
 
 
-Outcome = Literal["written", "withdrawn", "restored", "removed", "cleaned", "unchanged", "left", "failed"]
+class Outcome(StrEnum):
+    WRITTEN = auto()
+    WITHDRAWN = auto()
+    RESTORED = auto()
+    REMOVED = auto()
+    CLEANED = auto()
+    UNCHANGED = auto()
+    LEFT = auto()
+    FAILED = auto()
+
+
+class Obstacle(Enum):
+    """What stood in the way, where that decides what happens next."""
+
+    DISK_FULL = auto()
+    SUPERSEDED = auto()
 
 
 class Result(NamedTuple):
@@ -59,3 +99,4 @@ class Result(NamedTuple):
     target: str | None = None
     """The file that changed: `path` itself, or a sidecar."""
     reason: str | None = None
+    obstacle: Obstacle | None = None

@@ -13,8 +13,8 @@ from geofill.writing import replacing
 from geofill.writing.batches import Prepared, prepare_all, put_in_place
 from geofill.writing.exiftool import ExifTool
 from geofill.writing.finding import Finder, Found, name_of, overlaps, path_of
-from geofill.writing.requests import Result
-from geofill.writing.undo_file import SUPERSEDED, undo_file
+from geofill.writing.requests import Obstacle, Outcome, Result
+from geofill.writing.undo_file import undo_file
 
 
 class UndoPlan(NamedTuple):
@@ -51,7 +51,7 @@ def restore(plan: UndoPlan) -> list[Result]:
     with open_journal() as journal:
         later = _later_entries(journal, write, folder)
         tasks = [_Task(entry, path, later.get((name_of(entry), entry.digest_after))) for entry, path in files if path]
-        work = prepare_all(_prepare, tasks, lambda task: [task.path])
+        work = prepare_all(_prepare, tasks, lambda task: [task.path], folder)
         with progress("Undoing", len(tasks)) as advance, closing(work):
             for batch, prepared in work:
                 outcomes = [put_in_place(each)[0][0] for each in prepared]
@@ -59,11 +59,11 @@ def restore(plan: UndoPlan) -> list[Result]:
                 done = [
                     (task, each)
                     for task, each, result in zip(batch, prepared, outcomes, strict=True)
-                    if result.outcome != "failed" and result.reason != SUPERSEDED
+                    if result.outcome is not Outcome.FAILED and result.obstacle is not Obstacle.SUPERSEDED
                     if not _still_needed(write, folder, task.entry)
                 ]
                 journal.record((task.later[0], each.rebased) for task, each in done if task.later and each.rebased)
-                journal.forget(write.number, (task.entry.path for task, _ in done))
+                journal.retire(write.number, [task.entry.path for task, _ in done])
                 results += outcomes
                 advance(len(batch))
         journal.record((write.number, entry._replace(lost=True)) for entry in lost)
@@ -88,12 +88,12 @@ def _still_needed(write: Write, folder: Path, entry: Entry) -> bool:
 def _not_found(write: Write, entry: Entry) -> Result:
     path = path_of(entry, text_to_path(write.folder))
     if entry.digest_before is None:
-        return Result(path, "unchanged")
-    return Result(path, "left", reason="it is no longer in this folder: run undo on the folder that holds it")
+        return Result(path, Outcome.UNCHANGED)
+    return Result(path, Outcome.LEFT, reason="it is no longer in this folder: run undo on the folder that holds it")
 
 
 def _prepare(task: _Task, tool: ExifTool) -> Prepared:
     try:
         return undo_file(task.entry, task.path, task.later and task.later[1], tool)
     except (OSError, Refusal) as error:
-        return Prepared([Result(task.path, "failed")], []).failed(error)
+        return Prepared([Result(task.path, Outcome.FAILED)], []).failed(error)

@@ -7,7 +7,7 @@ import polars as pl
 from geofill.core.paths import path_to_text
 from geofill.writing.requests import Job, Result
 
-RESULTS = pl.Schema(dict.fromkeys(Result._fields, pl.String()))
+RESULTS = pl.Schema(dict.fromkeys(("path", "outcome", "target", "reason"), pl.String()))
 WRITTEN = pl.Schema(
     {**RESULTS, "lat": pl.Float64(), "lon": pl.Float64(), "radius_m": pl.Float64(), "taken": pl.String()}
 )
@@ -15,8 +15,8 @@ WRITTEN = pl.Schema(
 
 def results_frame(results: Sequence[Result]) -> pl.DataFrame:
     rows = [
-        (path_to_text(path), outcome, target and path_to_text(target), reason and path_to_text(reason))
-        for path, outcome, target, reason in results
+        (path_to_text(path), outcome.value, target and path_to_text(target), reason and path_to_text(reason))
+        for path, outcome, target, reason, _ in results
     ]
     return pl.DataFrame(rows, RESULTS, orient="row").sort("path")
 

@@ -1,33 +1,30 @@
-"""Which tags say a position or a time in each kind of container."""
+"""Which tags must change for a request, and which say a position in each kind of container."""
 
 import math
-from datetime import UTC, datetime
-from typing import Literal
 
 from geofill.core import mark
 from geofill.metadata import fields as names
-from geofill.metadata.fields import Changes, Fields, number, same_value, wall_clock
-from geofill.writing.requests import Correction, Position, Request
-
-Kind = Literal["sidecar", "still", "video"]
-
-_Tags = dict[str, str | None]
-_ALWAYS_DATED = {
-    "sidecar": ("XMP-exif:DateTimeOriginal", "XMP-photoshop:DateCreated"),
-    "still": ("ExifIFD:DateTimeOriginal",),
-    "video": ("Keys:CreationDate", "QuickTime:CreateDate"),
-}
+from geofill.metadata.fields import Changes, Fields, number, same_value
+from geofill.reading.media.tags import caption_of
+from geofill.writing.requests import Kind, Position, Request
+from geofill.writing.time_tags import Tags, copied_time_tags, holds_a_copy, time_tags
 
 
 def changes_for(request: Request, present: Fields, kind: Kind) -> Changes:
     """What must change so that a container with the `present` tags says what is requested, and nothing against it."""
-    wanted: _Tags = {}
+    wanted: Tags = {}
     if request.position:
         wanted |= _position_tags(request.position, present, kind)
     elif _loses_its_position(request, present, kind):
         wanted |= _without_position(present)
     if request.time:
-        wanted |= _time_tags(request.time, present, kind)
+        wanted |= time_tags(request.time, present, kind)
+    elif kind is Kind.SIDECAR and wanted.get(names.MARK_POSITION[0], present.get(names.MARK_POSITION[0])):
+        wanted |= copied_time_tags(request.taken, present)
+    elif holds_a_copy(present):
+        wanted |= copied_time_tags(None, present)
+    # What the user has put there stays, in whatever languages.
+    wanted |= {name: text for name, text in request.words if not caption_of(present.get(name))}
     return differing(wanted, present)
 
 
@@ -45,27 +42,27 @@ def differing(wanted: Changes, present: Fields) -> Changes:
     return changes
 
 
-def position_mark(position: Position) -> _Tags:
+def position_mark(position: Position) -> Tags:
     radius = None if position.radius_m is None else str(math.ceil(position.radius_m))
     values = (f"{position.lat:.7f}", f"{position.lon:.7f}", position.source, radius, position.method)
     return dict(zip(names.MARK_POSITION, values, strict=True))
 
 
 def _loses_its_position(request: Request, present: Fields, kind: Kind) -> bool:
-    if not (request.overruled and kind == "sidecar"):
-        return request.withdraw and names.MARK_POSITION[0] in present
+    if not (request.overruled and kind is Kind.SIDECAR):
+        return request.withdraw and (names.MARK_POSITION[0] in present or request.written_back is not None)
     marks = [names.mark_in(present)]
     return {mark.is_estimate(*position, marks) for position in names.positions_in(present)} == {True}
 
 
-def _without_position(present: Fields) -> _Tags:
-    tags: _Tags = dict.fromkeys((*names.COORDINATES, *names.PROVENANCE, *names.MARKS_OF_POSITION))
+def _without_position(present: Fields) -> Tags:
+    tags: Tags = dict.fromkeys((*names.COORDINATES, *names.PROVENANCE, *names.MARKS_OF_POSITION))
     if _altitude_is_ours(present):
         tags |= dict.fromkeys(names.ALTITUDE)
     return tags | dict.fromkeys(_our_place_names(present))
 
 
-def _position_tags(position: Position, present: Fields, kind: Kind) -> _Tags:
+def _position_tags(position: Position, present: Fields, kind: Kind) -> Tags:
     position = _with_earlier_extras(position, present)
     marks = position_mark(position)
     tags = _without_position(present) | marks
@@ -77,12 +74,12 @@ def _position_tags(position: Position, present: Fields, kind: Kind) -> _Tags:
         altitude = None
 
     # A position that other tags would contradict is written there too.
-    groups = ["GPS"] if kind == "still" or "GPS:GPSLatitude" in present else []
-    if kind == "sidecar" or "XMP-exif:GPSLatitude" in present or "XMP-exif:GPSLongitude" in present:
+    groups = ["GPS"] if kind is Kind.STILL or "GPS:GPSLatitude" in present else []
+    if kind is Kind.SIDECAR or "XMP-exif:GPSLatitude" in present or "XMP-exif:GPSLongitude" in present:
         groups.append("XMP-exif")
     for group in groups:
         tags |= _gps_tags(group, position, altitude, marks[f"{names.MARK}:Radius"], present)
-    if kind == "video":
+    if kind is Kind.VIDEO:
         coordinates = f"{position.lat:.5f} {position.lon:.5f}" + ("" if altitude is None else f" {altitude}")
         tags |= {name: coordinates for name in names.VIDEO_COORDINATES if name in present or "ItemList" not in name}
         tags["UserData:LocationInformation"] = None
@@ -94,8 +91,8 @@ def _position_tags(position: Position, present: Fields, kind: Kind) -> _Tags:
     return tags
 
 
-def _gps_tags(group: str, position: Position, altitude: float | None, radius: str | None, present: Fields) -> _Tags:
-    tags: _Tags = {"GPSProcessingMethod": "MANUAL", "GPSHPositioningError": radius and f"{radius}/1"}
+def _gps_tags(group: str, position: Position, altitude: float | None, radius: str | None, present: Fields) -> Tags:
+    tags: Tags = {"GPSProcessingMethod": "MANUAL", "GPSHPositioningError": radius and f"{radius}/1"}
     for tag, degrees, sides in (("GPSLatitude", position.lat, "NS"), ("GPSLongitude", position.lon, "EW")):
         size, side = abs(round(degrees, 7)), sides[round(degrees, 7) < 0]
         if group == "GPS":
@@ -142,23 +139,3 @@ def _altitude_is_ours(present: Fields) -> bool:
 def _our_place_names(present: Fields) -> list[str]:
     pairs = zip(names.PLACE, names.MARK_PLACE, strict=True)
     return [name for name, marked in pairs if marked in present and present[marked] == present.get(name)]
-
-
-def _time_tags(time: Correction, present: Fields, kind: Kind) -> _Tags:
-    moment = datetime.fromisoformat(time.corrected)
-    offset = moment.isoformat(timespec="seconds")[19:]
-    stale = {wall_clock(time.recorded), wall_clock(present.get(names.MARK_TIME[0], time.recorded))}
-    tags: _Tags = dict(zip(names.MARK_TIME, time, strict=True))
-    for name in names.DATES:
-        if name not in _ALWAYS_DATED[kind] and wall_clock(present.get(name, "")) not in stale:
-            continue
-        if name.startswith("XMP"):
-            tags[name] = time.corrected
-        elif name.startswith("ExifIFD"):
-            tags[name] = f"{moment:%Y:%m:%d %H:%M:%S}"
-            tags[names.OFFSETS[name]] = offset or None
-        elif name == "QuickTime:CreateDate":
-            tags[name] = f"{moment.astimezone(UTC) if offset else moment:%Y:%m:%d %H:%M:%S}"
-        else:
-            tags[name] = f"{moment:%Y:%m:%d %H:%M:%S}{offset}"
-    return tags

@@ -6,6 +6,7 @@ from geofill.core import mark
 from geofill.metadata import fields as names
 from geofill.metadata.fields import Changes, Fields, number, positions_in, same_value
 from geofill.writing.tags import differing
+from geofill.writing.time_tags import holds_a_copy
 
 
 def take_back(present: Fields, before: Fields, after: Fields) -> tuple[Changes, bool]:
@@ -30,13 +31,17 @@ def take_back(present: Fields, before: Fields, after: Fields) -> tuple[Changes, 
             else:
                 gone |= {*names.MARKS_OF_POSITION, *untouched.intersection(names.PROVENANCE)}
 
-    if dates := changed.intersection((*names.ABOUT_TIME, *names.MARK_TIME)):
-        if _has_another_mark(present, after, names.MARK_TIME):
-            superseded = True
-        elif dates.intersection(present) <= untouched:
-            back |= dates
-        else:
-            gone |= set(names.MARK_TIME)
+    dates = changed.intersection((*names.ABOUT_TIME, *names.MARK_TIME, names.MARK_COPIED_TIME))
+    if dates and dates <= {names.SIDECAR_TIME, names.MARK_COPIED_TIME}:  # only repeated, beside a position
+        back |= dates if holds_a_copy(present) and not superseded else set()
+        gone |= set() if holds_a_copy(present) else {names.MARK_COPIED_TIME}
+    elif dates and _has_another_mark(present, after, names.MARK_TIME):
+        superseded = True
+    elif dates.intersection(present) <= untouched:
+        back |= dates
+    else:
+        gone |= set(names.MARK_TIME)
+    back |= untouched.intersection(names.WORDS)
 
     wanted = {name: _usable(name, before.get(name)) for name in sorted(back)} | dict.fromkeys(gone)
     return differing(wanted, present), superseded

@@ -12,18 +12,18 @@ from geofill.writing.documents import Document, Staged, open_document
 from geofill.writing.exiftool import ExifTool
 from geofill.writing.inside import has_place_names, mark_inside
 from geofill.writing.replacing import CHANGED
-from geofill.writing.requests import Job, Request, Result, Style
+from geofill.writing.requests import Job, Outcome, Request, Result, Style
 from geofill.writing.sidecars import Sidecars
 from geofill.writing.tags import changes_for, position_mark
 
 
 def prepare(style: Style, rehearsal: bool, job: Job, tool: ExifTool) -> Prepared:
     """In a `rehearsal` nothing is written, and the results are those to expect."""
-    work = _Work(style, rehearsal, job.may_share, tool)
+    work = _Work(style, rehearsal, job, tool)
     try:
         return Prepared([work.store(request) for request in job.requests], work.staged)
     except (OSError, Refusal) as error:
-        return Prepared([Result(request.path, "failed") for request in job.requests], work.staged).failed(error)
+        return Prepared([Result(request.path, Outcome.FAILED) for request in job.requests], work.staged).failed(error)
 
 
 def holds_foreign_position(documents: list[Document], marks: list[mark.Mark]) -> bool:
@@ -33,8 +33,8 @@ def holds_foreign_position(documents: list[Document], marks: list[mark.Mark]) ->
 
 
 class _Work:
-    def __init__(self, style: Style, rehearsal: bool, may_share: bool, tool: ExifTool) -> None:
-        self._style, self._rehearsal, self._may_share, self._tool = style, rehearsal, may_share, tool
+    def __init__(self, style: Style, rehearsal: bool, job: Job, tool: ExifTool) -> None:
+        self._style, self._rehearsal, self._job, self._tool = style, rehearsal, job, tool
         self._changed: set[str] = set()
         self.staged: list[Staged] = []
 
@@ -42,8 +42,8 @@ class _Work:
         path, notes = request.path, list[str]()
         found = xmp_sidecars(path)
         is_fresh = request.stamp.startswith(stamp_of(path, found))
-        sidecars = Sidecars(path, found, may_share=self._may_share, lightroom=self._style.lightroom)
-        file, why_not = self._open(path)
+        sidecars = Sidecars(path, found, may_share=self._job.may_share, lightroom=self._style.lightroom)
+        file, why_not = (None, None) if request.only_completes else self._open(path)
         inside = mark_in(file.fields) if file else mark_inside(path) if request.marked or not is_fresh else {}
         request = _without_what_is_theirs(request, [*filter(None, [file]), *sidecars.serving], inside, notes)
 
@@ -56,18 +56,27 @@ class _Work:
         if file is None:
             request = _without_what_is_inside(request, inside, why_not or "add --embed to change it", notes)
         for sidecar in sidecars.to_write(request, embedded=file is not None):
+            is_shared = sidecar.path[:-4] != path and self._job.may_share
             try:
-                targets += self._change(sidecar, request)
+                sidecar.complete(path)
+                targets += self._change(
+                    sidecar, request._replace(taken=self._job.taken or request.taken) if is_shared else request
+                )
             except Refusal as refusal:
                 raise Refusal(f"{os.path.basename(sidecar.path)} cannot be written: {refusal}") from None
 
         if not targets:
-            return Result(path, "left" if notes else "unchanged", reason="; ".join(notes) or None)
+            return Result(path, Outcome.LEFT if notes else Outcome.UNCHANGED, reason="; ".join(notes) or None)
+        if request.only_completes:
+            notes.append("its sidecar now repeats what the file says")
         if not is_fresh:
             raise Refusal(CHANGED)
         reason = "; ".join(filter(None, [why_not, None if file else sidecars.note, *notes]))
         return Result(
-            path, "withdrawn" if request.withdraw or request.overruled else "written", targets[0], reason or None
+            path,
+            Outcome.WITHDRAWN if request.withdraw or request.overruled else Outcome.WRITTEN,
+            targets[0],
+            reason or None,
         )
 
     def _open(self, path: str) -> tuple[Document | None, str | None]:
@@ -79,7 +88,8 @@ class _Work:
     def _change(self, document: Document, request: Request) -> list[str]:
         """The document's path, if it has to change."""
         changes = changes_for(request, document.fields, document.kind)
-        if changes and document.path not in self._changed:
+        differs = bool(changes) or document.is_completed
+        if differs and document.path not in self._changed:
             if self._rehearsal:
                 document.rehearse(changes)
                 if not os.access(os.path.dirname(document.path), os.W_OK):
@@ -87,7 +97,7 @@ class _Work:
             else:
                 self.staged.append(document.stage(changes))
             self._changed.add(document.path)
-        return [document.path] if changes else []
+        return [document.path] if differs else []
 
 
 def _without_what_is_theirs(
@@ -95,6 +105,8 @@ def _without_what_is_theirs(
 ) -> Request:
     """The last guard of a real fix. It goes by what has just been read, and not by the catalogue."""
     marks = [inside, *(mark_in(document.fields) for document in documents)]
+    if request.written_back:
+        marks.append(dict(zip(("Latitude", "Longitude"), map(str, request.written_back), strict=True)))
     try:
         for each in marks:
             mark.check_version(each)

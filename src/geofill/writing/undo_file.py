@@ -1,23 +1,20 @@
 """Prepares one file's way back: its identical bytes or, if it has been edited since, the file without our tags."""
 
-import json
 import os
 
 from geofill.metadata.errors import Refusal
 from geofill.metadata.tiff import Content
 from geofill.reading.media.stamp import file_stamp
-from geofill.storing.journal import Entry
+from geofill.storing.journal import Entry, read_tags
 from geofill.writing import replacing
 from geofill.writing.batches import Prepared
 from geofill.writing.content import mapped, read_bytes
-from geofill.writing.difference import digest, restored, reverse_difference
+from geofill.writing.difference import DAMAGED_ENTRY, digest, restored, reverse_difference
 from geofill.writing.documents import Sidecar, Staged, open_document
 from geofill.writing.exiftool import ExifTool
 from geofill.writing.replacing import Replacement
-from geofill.writing.requests import Outcome, Result
+from geofill.writing.requests import Obstacle, Outcome, Result
 from geofill.writing.take_back import take_back
-
-SUPERSEDED = "a later write has replaced it: undo that one first"
 
 _LARGEST_REBASE = 256 << 20  # three versions of the file are in memory at once
 
@@ -25,16 +22,16 @@ _LARGEST_REBASE = 256 << 20  # three versions of the file are in memory at once
 def undo_file(entry: Entry, path: str, later: Entry | None, tool: ExifTool) -> Prepared:
     """`later` is the entry of the write that next changed the file."""
     if entry.digest_before is None and not os.path.lexists(path):
-        return Prepared([Result(path, "unchanged")], [])
+        return Prepared([Result(path, Outcome.UNCHANGED)], [])
     stamp = file_stamp(path)
     with mapped(path) as content:
         now = digest([content])
         if now == entry.digest_before:
-            return Prepared([Result(path, "unchanged")], [])
+            return Prepared([Result(path, Outcome.UNCHANGED)], [])
         if now == entry.digest_after and entry.digest_before is None:
-            return _replaced("removed", Replacement(path, stamp, None), entry)
+            return _replaced(Outcome.REMOVED, Replacement(path, stamp, None), entry)
         if now == entry.digest_after:
-            return _replaced("restored", Replacement(path, stamp, _earlier_copy(entry, path, content)), entry)
+            return _replaced(Outcome.RESTORED, Replacement(path, stamp, _earlier_copy(entry, path, content)), entry)
         can_rebase = later and later.digest_after == now and len(content) < _LARGEST_REBASE
     return _tag_by_tag(entry, path, later if can_rebase else None, tool)
 
@@ -55,15 +52,25 @@ def _earlier_copy(entry: Entry, path: str, content: Content) -> str:
 
 
 def _tag_by_tag(entry: Entry, path: str, later: Entry | None, tool: ExifTool) -> Prepared:
+    before, after = read_tags(entry.tags_before), read_tags(entry.tags_after)
+    if before is None or after is None:
+        raise Refusal(DAMAGED_ENTRY)
     document = open_document(path, tool)
-    changes, superseded = take_back(document.fields, json.loads(entry.tags_before), json.loads(entry.tags_after))
+    changes, superseded = take_back(document.fields, before, after)
     if changes and entry.digest_before is None and isinstance(document, Sidecar) and document.is_empty_after(changes):
-        return _replaced("removed", Replacement(path, document.stamp, None), entry)
+        return _replaced(Outcome.REMOVED, Replacement(path, document.stamp, None), entry)
     staged = [document.stage(changes)] if changes else []
     if superseded and later is None:
-        return Prepared([Result(path, "left", reason=SUPERSEDED)], staged)
+        return Prepared(
+            [
+                Result(
+                    path, Outcome.LEFT, None, "a later write has replaced it: undo that one first", Obstacle.SUPERSEDED
+                )
+            ],
+            staged,
+        )
     reason = "it has been edited since, so only what this write put in was taken out"
-    result = Result(path, "cleaned", path, reason) if changes else Result(path, "unchanged")
+    result = Result(path, Outcome.CLEANED, path, reason) if changes else Result(path, Outcome.UNCHANGED)
     return Prepared([result], staged, later and _rebased(later, entry, path, staged))
 
 

@@ -8,8 +8,8 @@ import pytest
 import geofill
 from geofill.reading.media.gopro import first_fix
 from geofill.reading.media.subtitles import read_subtitles
-from geofill.reading.media.takeout import TakeoutNames
 from geofill.reading.media.xmp import read_xmp
+from geofill.reading.services.takeout_names import TakeoutNames
 
 
 @pytest.fixture

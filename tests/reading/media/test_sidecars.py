@@ -1,6 +1,6 @@
 import pytest
 
-from geofill.reading.media.takeout import TakeoutNames
+from geofill.reading.services.takeout_names import TakeoutNames
 from tests.reading.media.making import box, movie, photo, scanned, takeout, xmp
 
 HERE, THERE, ELSEWHERE = (10, 20), (11, 21), (12, 22)
@@ -94,7 +94,12 @@ def test_entities_are_not_expanded(tmp_path):
 
 def test_takeout_fills_in_what_the_file_lacks(tmp_path):
     photo(tmp_path / "bare.jpg", taken=None)
-    takeout(tmp_path / "bare.jpg.supplemental-metadata.json", HERE, description="Ferry")
+    takeout(
+        tmp_path / "bare.jpg.supplemental-metadata.json",
+        HERE,
+        description="Ferry",
+        geoDataExif={"latitude": HERE[0] + 4e-5, "longitude": HERE[1]},
+    )
     photo(tmp_path / "fix.jpg", at=THERE)
     takeout(tmp_path / "fix.jpg.json", HERE)
     photo(tmp_path / "edited.jpg")
@@ -126,8 +131,19 @@ def test_takeouts_names():
         f"{'x' * 47}.jpg": f"{'x' * 46}.json",
         f"{'😀' * 25}.jpg": f"{'😀' * 23}.json",
         "ab.jpg": None,
+        "a-sunset.jpg": None,
+        "a(1)-edited.jpg": "a.jpg(1).json",
+        "a-düzenlendi.jpg": "a.jpg.json",
+        "a-imehaririwa.jpg": "a.jpg.json",
+        "c-imehaririwa.jpg": "c.jpg.supplemental-me.json",
+        "e-edited.jpg": "e.HEIC.supplemental-metadata.json",
+        "e.MP4": "e.HEIC.supplemental-metadata.json",
+        "f(1).jpg": "f.jpg(1).supplemental-metadata.json",
+        "g.jpg": "g.jpg.metadati-supplementari.json",
+        "cafe\u0301.jpg": "café.jpg.json",
+        f"{'y' * 40}-ha edi.jpg": f"{'y' * 40}.jpg.s.json",
     }
-    names = TakeoutNames(filter(None, pairs.values()))
+    names = TakeoutNames(filter(None, pairs.values()), list(pairs))
     assert {name: names.find(name) for name in pairs} == pairs
 
 

@@ -6,7 +6,7 @@ from geofill.core.flags import Flag
 from geofill.metadata.tiff import Directory, Tiff, Values, bytes_at, number_at
 from geofill.reading.media.fix_quality import accuracy_of
 from geofill.reading.media.maker_notes import read_maker_note
-from geofill.reading.media.tags import Tags, text_of
+from geofill.reading.media.tags import Tags, caption_of, text_of
 from geofill.reading.media.values import degrees, has_zone, is_zone, iso_time, numbers_in, with_zone
 
 _DESCRIPTION, _MAKE, _MODEL, _SOFTWARE, _EXIF, _GPS = 0x010E, 0x010F, 0x0110, 0x0131, 0x8769, 0x8825
@@ -64,7 +64,7 @@ def tags_of_directories(main: Values, gps: Values) -> Tags:
         # Only a last resort, and never the source of an offset: a fix can be hours older than the picture.
         if not tags.created and "T" in (satellite_time := _satellite_time(gps) or ""):
             tags.created = satellite_time
-    tags.description = text(_DESCRIPTION)
+    tags.description = caption_of(text(_DESCRIPTION))
     if _WINDOWS_TITLE in main or _WINDOWS_KEYWORDS in main:
         tags.title = _windows_text(main, _WINDOWS_TITLE) or None
         tags.keywords = list(filter(None, _windows_text(main, _WINDOWS_KEYWORDS).split(";")))

@@ -2,7 +2,7 @@
 
 from geofill.metadata.iptc import records
 from geofill.metadata.tiff import Content
-from geofill.reading.media.tags import Tags
+from geofill.reading.media.tags import Tags, caption_of
 from geofill.reading.media.values import iso_time
 
 _TITLE, _KEYWORD, _DATE, _TIME, _CAPTION = 5, 25, 55, 60, 120
@@ -27,7 +27,7 @@ def read_iptc(data: Content, start: int, end: int) -> Tags:
     return Tags(
         created=(date and iso_time(f"{date[:4]}-{date[4:6]}-{date[6:]} {time[:2]}:{time[2:4]}:{time[4:]}")) or None,
         title=title or None,
-        description=caption or None,
+        description=caption_of(caption),
         keywords=texts.get(_KEYWORD, ()),
         extras={name: "\n".join(texts[number]) for number, name in _EXTRAS.items() if number in texts},
     )

@@ -1,6 +1,7 @@
 """What a file's name says: its kind, a time, and whether a camera made it."""
 
 import re
+import time
 
 from geofill.reading.media.values import iso_time, unix_time
 
@@ -17,7 +18,14 @@ _TIME = re.compile(
     r"(?:(\d{3})(?!\d)|\.(\d{3,6})|(?!\d))(?:\s?([AP])M)?(Z\b|\+\d{4})?|(?!\d))"
 )
 _DASHCAM_DATE = re.compile(r"(?<!\d)(20\d\d)_(?=[01]\d[0-3]\d_\d{6})")  # 2024_0503_100000
-_MILLISECONDS = re.compile(r"(?:FB_IMG_|mmexport|wx_camera_)?(1\d{12})\.\w+")
+# Services also give files long numbers that are no times, so seconds count only alone or after a plain word.
+_SINCE_1970 = re.compile(
+    r"(?:(?!received|snapchat)\D*(?P<milliseconds>1\d{12})"
+    r"|(?:(?:img|image|pic|photo|vid|video|screenshot)[-_ ]?)?(?P<seconds>1\d{9}))"
+    r"(?: ?\(\d+\)|[-_~]\d\d?|[-_ ][^\W\d]{2,})?\.\w+",
+    re.IGNORECASE,
+)
+_FIRST_PHONES_S = 1_262_304_000  # 2010
 _ORIGIN = re.compile(
     r"(?P<screenshot>screen[ _-]?(?:shot|record|cap)|rpreplay|bildschirm|capture d.e?.?cran|schermata"
     r"|captura de (?:pantalla|tela)|schermafbeelding|sk.{1,2}rm(?:bild|avbild|billede)|zrzut ekranu"
@@ -33,8 +41,9 @@ def suffix_of(name: str) -> str:
 
 
 def time_in(name: str) -> str | None:
-    if found := _MILLISECONDS.fullmatch(name):
-        return unix_time(int(found[1]) // 1000)
+    if found := _SINCE_1970.fullmatch(name):
+        seconds = int((found["milliseconds"] or found["seconds"])[:10])
+        return unix_time(seconds) if _FIRST_PHONES_S < seconds < time.time() + 86_400 else None
     found = _TIME.search(_DASHCAM_DATE.sub(r"\1", name))
     if not found:
         return None

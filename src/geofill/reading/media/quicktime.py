@@ -9,7 +9,7 @@ from geofill.metadata.mp4 import Box
 from geofill.reading.media.exif import read_exif
 from geofill.reading.media.gopro import read_gopro
 from geofill.reading.media.stills import xmp_in_boxes
-from geofill.reading.media.tags import Tags, text_of
+from geofill.reading.media.tags import Tags, caption_of, text_of
 from geofill.reading.media.values import iso_6709, iso_time, numbers_in, unix_time
 from geofill.reading.media.xmp import read_xmp
 
@@ -101,7 +101,7 @@ def _tags_of(texts: dict[str, str]) -> Tags:
         make=first("make", "©mak", "android.manufacturer"),
         model=first("model", "©mod", "©mdl", "android.model"),
         title=first("title", "displayname", "©nam"),
-        description=first("description", "desc", "©des"),
+        description=caption_of(first("description", "desc", "©des")),
         keywords=list(filter(None, (first("keywords", "keyw") or "").split(","))),
         live_id=first("content.identifier"),
     )

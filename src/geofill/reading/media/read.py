@@ -7,36 +7,34 @@ from contextlib import suppress
 from geofill.core.paths import path_to_text
 from geofill.metadata.errors import Unreadable
 from geofill.metadata.jpeg import SIGNATURE
+from geofill.reading.media.clip_logs import read_clip_log
 from geofill.reading.media.formats import read_layers
 from geofill.reading.media.merge import merge
 from geofill.reading.media.names import VIDEOS, suffix_of
 from geofill.reading.media.record import Record
+from geofill.reading.media.sidecar_files import MediaFile
 from geofill.reading.media.subtitles import read_subtitles
-from geofill.reading.media.tags import Tags, cannot_be_read
-from geofill.reading.media.takeout import read_takeout
+from geofill.reading.media.tags import Listed, ListedTime, Tags, cannot_be_read
 from geofill.reading.media.xmp import read_xmp
+from geofill.reading.services.read import read_json_sidecar
 from geofill.runtime.workers import each_within
 
 _PATIENCE_S = 10
 _BUFFER_BYTES = 4096  # Python's own 128 kB would read most of a small picture for the sake of its header
-_LONGEST_SIDECAR = 1 << 25
-_SIDECARS = {
-    ".xmp": (read_xmp, _LONGEST_SIDECAR),
-    ".json": (read_takeout, 1 << 20),
-    ".srt": (read_subtitles, 1 << 20),
-}
+_MAX_XMP_MB, _MAX_JSON_MB, _SUBTITLE_BYTES = 32, 1, 1 << 20
 
 
-def read_files(files: Sequence[tuple[str, list[str]]]) -> list[Record]:
-    """Takes paths, each with its sidecars."""
-    return [read_file(path, sidecars) for path, sidecars in each_within(_PATIENCE_S, files)]
+def read_files(files: Sequence[MediaFile]) -> list[Record]:
+    return [read_file(*file) for file in each_within(_PATIENCE_S, files)]
 
 
-def read_file(path: str, sidecars: Sequence[str] = ()) -> Record:
-    name = os.path.basename(path)
-    xmp = [_read_sidecar(sidecar) for sidecar in sidecars if suffix_of(sidecar) == ".xmp"]
-    others = [_read_sidecar(sidecar) for sidecar in sidecars if suffix_of(sidecar) != ".xmp"]
-    return merge(name, read_inside(path), xmp, others)
+def read_file(path: str, sidecars: Sequence[str] = (), listed_time: str | None = None) -> Record:
+    own, xmp, others = read_inside(path), list[Tags](), list[Tags]()
+    for sidecar in sidecars:
+        (xmp if suffix_of(sidecar) == ".xmp" else others).append(_read_sidecar(sidecar, own))
+    if listed_time:
+        others.append(Tags(listed=Listed(listed_time, ListedTime.ORIGINAL)))
+    return merge(os.path.basename(path), own, xmp, others)
 
 
 def read_inside(path: str) -> list[Tags]:
@@ -51,16 +49,33 @@ def read_inside(path: str) -> list[Tags]:
         return [Tags(problem="its metadata is damaged")]
 
 
-def _read_sidecar(path: str) -> Tags:
-    read, most = _SIDECARS[suffix_of(path)]
+def _read_sidecar(path: str, own: list[Tags]) -> Tags:
     try:
-        with open(path, "rb") as file:
-            tags = read(file.read(min(most, os.fstat(file.fileno()).st_size)))
+        match suffix_of(path):
+            case ".xmp":
+                tags = read_xmp(_whole(path, _MAX_XMP_MB), is_sidecar=True)
+            case ".json":
+                tags = read_json_sidecar(_whole(path, _MAX_JSON_MB))
+            case ".srt":
+                with open(path, "rb") as file:
+                    tags = read_subtitles(file.read(_SUBTITLE_BYTES))
+            case _:
+                tags = read_clip_log(path, max((layer.duration_s or 0 for layer in own), default=0))
+    except Unreadable as cause:
+        tags = Tags(problem=str(cause))
     except OSError as error:
         tags = _inaccessible(error)
     if tags.problem:
         tags.problem = f"sidecar {path_to_text(os.path.basename(path))}: {tags.problem}"
     return tags
+
+
+def _whole(path: str, limit_mb: int) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > limit_mb << 20:
+            raise Unreadable(f"larger than the limit of {limit_mb} MB")
+        return file.read(size)
 
 
 def _inaccessible(error: OSError) -> Tags:

@@ -21,7 +21,7 @@ def _is_file(path: str) -> bool:
 
 
 def stamp_of(path: str | os.PathLike[str], sidecars: list[str] | None = None) -> str:
-    """A scanned item's `stamp` starts with this. Only the stamps of a Takeout JSON and of subtitles can follow."""
+    """A scanned item's `stamp` starts with this. Only what an export or a clip's log adds can follow."""
     path = os.fspath(path)
     return f"{file_stamp(path)}{''.join(map(file_stamp, xmp_sidecars(path) if sidecars is None else sidecars))}|"
 

@@ -1,5 +1,6 @@
 """Reads the subtitles in which a DJI drone records its flight."""
 
+import math
 import re
 
 from geofill.reading.media.tags import Tags
@@ -21,9 +22,15 @@ def read_subtitles(content: bytes) -> Tags:
     for positions in (named, pairs):
         for lat, lon in positions:
             tags.make = "DJI"
-            if Tags().place(float(lat), float(lon)).position:
-                tags.place(float(lat), float(lon))
+            if position := Tags().place(*_in_degrees(float(lat), float(lon))).position:
+                tags.position = position
                 break
     if (tags.make or "[iso" in text) and (time := _TIME.search(text)):
         tags.taken = iso_time(time[0])
     return tags
+
+
+def _in_degrees(lat: float, lon: float) -> tuple[float, float]:
+    """Some models give radians. As degrees, any such pair would lie in open sea, in the Gulf of Guinea."""
+    is_radians = abs(lat) <= math.pi / 2 and abs(lon) <= math.pi
+    return (math.degrees(lat), math.degrees(lon)) if is_radians else (lat, lon)

@@ -1,11 +1,18 @@
 """What one block of metadata says. A file has several, such as its Exif, its XMP and a sidecar."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 from geofill.core.flags import Flag
 from geofill.core.mark import Mark
+
+_FILLER = re.compile(
+    r"[A-Z ]*DIGITAL (STILL )?CAMERA|SONY DSC|SAMSUNG( [A-Z ]+)?|DCIM\\.*|\w+_PICTURE|LEAD Technologies.*|Exif_JPEG.*"
+    r"|(?i:default|smart|dav|cof|mde|rbt|rpt|sdr|hdr|oznor|ptr|edf|btr|bty|qrf|smacap_\w+)"
+)
 
 
 class Problem(NamedTuple):
@@ -17,12 +24,28 @@ def cannot_be_read(error: OSError) -> Problem:
     return Problem(f"cannot be read: {error.strerror or error}", Flag.INACCESSIBLE)
 
 
+class ListedTime(Enum):
+    EDITABLE = auto()
+    """What the service shows, which the user may have corrected there."""
+    ORIGINAL = auto()
+    """What the service found when it took the file in."""
+    UPLOADED = auto()
+    """The service found none, and shows when it got the file."""
+
+
+class Listed(NamedTuple):
+    time: str
+    kind: ListedTime
+
+
 @dataclass(slots=True)
 class Tags:
     taken: str | None = None
     """The capture time, in the form of the `taken` column."""
     created: str | None = None
     """A time that stands in for it, such as when the file was made."""
+    listed: Listed | None = None
+    """The time in a photo service's export."""
     duration_s: float | None = None
     """Of a video whose header gave `created`."""
     dated_at_end: bool = False
@@ -47,6 +70,10 @@ class Tags:
     """Shared by the still and the video of a Live Photo."""
     made_for: str | None = None
     """The extension of the file that a sidecar says it describes."""
+    from_export: bool = False
+    from_darktable: bool = False
+    is_bare: bool = False
+    """A sidecar that holds nothing but what geofill 0.1 wrote."""
     mark: Mark | None = None
     problem: str | None = None
     flags: int = 0
@@ -60,6 +87,11 @@ class Tags:
             else:
                 self.problem = f"its position ({lat:g}, {lon:g}) is not on the globe"
         return self
+
+
+def caption_of(text: str | None) -> str | None:
+    """Without what cameras put in the description when the photographer has said nothing."""
+    return None if not text or _FILLER.fullmatch(text) else text
 
 
 def text_of(raw: bytes | None) -> str | None:

@@ -13,7 +13,6 @@ _ISO_6709 = re.compile(r"([+-])(\d+)(\.?\d*)([+-])(\d+)(\.?\d*)", re.ASCII)
 _EPOCH = datetime(1970, 1, 1)
 _ZONES = frozenset((*range(-720, 841, 60), -570, -270, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825))
 """The offsets from UTC that are in use, in minutes."""
-_SAME_MOMENT_S = 15
 
 
 def iso_time(text: str | None) -> str | None:
@@ -22,6 +21,7 @@ def iso_time(text: str | None) -> str | None:
     if not found:
         return None
     year, month, day, hour, minute, second, fraction, zone = found.groups("")
+    hour = "00" if hour == "24" else hour  # some phones write the hour after midnight so, with the new day's date
     clock = f"T{hour.zfill(2)}:{minute.zfill(2)}:{second.zfill(2)}" if hour else ""
     time = f"{year}-{month.zfill(2)}-{day.zfill(2)}{clock}"
     try:
@@ -33,9 +33,9 @@ def iso_time(text: str | None) -> str | None:
     return time + (fraction if fraction.strip(".0") else "") + (f"{zone[:3]}:{zone[3:]}" if len(zone) == 5 else zone)
 
 
-def unix_time(seconds: float, offset_minutes: int | None = None) -> str | None:
+def unix_time(seconds: float, offset_minutes: int | None = None, *, earliest: float = 0) -> str | None:
     """`None` for 0, which programs write where they have no time."""
-    if not 0 < seconds < 7e9:
+    if not earliest < seconds < 7e9:
         return None
     if offset_minutes is None or abs(offset_minutes) > 14 * 60:
         return f"{_EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%S}Z"
@@ -51,11 +51,11 @@ def is_zone(minutes_east: int | None) -> bool:
     return minutes_east in _ZONES
 
 
-def zone_between(wall_clock: datetime, utc: datetime) -> int | None:
+def zone_between(wall_clock: datetime, utc: datetime, *, within_s: float = 15) -> int | None:
     """The offset in minutes that makes them the same moment, if there is such a time zone."""
     seconds = (wall_clock - utc).total_seconds()
     minutes = round(seconds / 900) * 15
-    return minutes if minutes in _ZONES and abs(seconds - 60 * minutes) <= _SAME_MOMENT_S else None
+    return minutes if minutes in _ZONES and abs(seconds - 60 * minutes) <= within_s else None
 
 
 def has_zone(time: str) -> bool:

@@ -4,9 +4,10 @@ import re
 
 from geofill.core import mark
 from geofill.metadata.errors import Unreadable
-from geofill.metadata.xmp import Packet
+from geofill.metadata.fields import MARK_COPIED_TIME
+from geofill.metadata.xmp import DARKTABLE, Packet
 from geofill.reading.media.fix_quality import accuracy_of
-from geofill.reading.media.tags import Tags
+from geofill.reading.media.tags import Tags, caption_of
 from geofill.reading.media.values import degrees, has_zone, iso_time, numbers_in
 
 _MARK = f"{{{mark.NAMESPACE}}}"
@@ -18,7 +19,7 @@ def adds_to_exif(packet: bytes) -> bool:
     return _ADDS_TO_EXIF.search(packet) is not None
 
 
-def read_xmp(data: bytes) -> Tags:
+def read_xmp(data: bytes, *, is_sidecar: bool = False) -> Tags:
     is_marked = mark.NAMESPACE.encode() in data
     try:
         packet = Packet(data)
@@ -26,22 +27,27 @@ def read_xmp(data: bytes) -> Tags:
         # Without its mark, our own estimate in the Exif beside it would pass for a fix.
         return Tags(problem=str(cause), mark={"Version": "damaged"} if is_marked else None)
     text = packet.text
+    original, copy = iso_time(text("XMP-exif:DateTimeOriginal")), text(MARK_COPIED_TIME) if is_marked else None
+    if original and copy and original[:19] == copy[:19]:
+        original = None
     tags = Tags(
-        taken=_finer(iso_time(text("XMP-exif:DateTimeOriginal")), iso_time(text("XMP-photoshop:DateCreated"))),
+        taken=_finer(original, iso_time(text("XMP-photoshop:DateCreated"))),
         created=iso_time(text("XMP-xmp:CreateDate")),
         make=text("XMP-tiff:Make"),
         model=text("XMP-tiff:Model"),
         serial=text("XMP-aux:SerialNumber") or text("XMP-exifEX:BodySerialNumber"),
         title=text("XMP-dc:Title"),
-        description=text("XMP-dc:Description"),
+        description=caption_of(text("XMP-dc:Description")),
         keywords=packet.values("XMP-dc:Subject"),
         origin="screenshot" if text("XMP-exif:UserComment") == "Screenshot" else None,
         made_for=text("XMP-photoshop:SidecarForExtension"),
         packet=data,
+        from_darktable=is_sidecar and DARKTABLE in data,
     )
     if is_marked:
         names = [key[len(_MARK) :] for key in packet.properties if key.startswith(_MARK)]
         tags.mark = {name: text(f"XMP-geofill:{name}") or "" for name in names}
+        tags.is_bare = is_sidecar and bool(names) and not copy and not packet.others
     if tags.place(_coordinate(packet, "Latitude"), _coordinate(packet, "Longitude")).position:
         _read_fix(packet, tags)
     return tags

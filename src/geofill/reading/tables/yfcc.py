@@ -6,6 +6,7 @@ import re
 import polars as pl
 
 from geofill.core.errors import InputError
+from geofill.reading.services.flickr import STREET_M, STREET_ZOOM
 from geofill.reading.tables.raw import RawTable
 from geofill.reading.tables.times import read_times
 from geofill.reading.unpacking import InputFile, read_blocks, whole_lines
@@ -16,7 +17,6 @@ _SHORT = {"id": 0, "user": 1, "taken": 3, "device": 5, "title": 6, "description"
 _SHORT |= {"lon": 10, "lat": 11, "zoom": 12, "media": 22}
 _LAYOUTS = {23: _SHORT, 25: {name: place + 2 for name, place in _SHORT.items()} | {"id": 1, "hash": 2}}
 _ENCODED = ("device", "title", "description", "tags")
-_STREET_ZOOM, _STREET_M = 16, 50
 
 
 def yfcc_width(head: bytes) -> int | None:
@@ -44,9 +44,8 @@ def read_yfcc(file: InputFile, width: int) -> RawTable:
 
 def _named(cells: pl.DataFrame, layout: dict[str, int]) -> pl.DataFrame:
     table = cells.select("line", *(pl.col("cells").list.get(place).alias(name) for name, place in layout.items()))
-    # Flickr's accuracy is the zoom of the map that the pin was dropped on; each step out doubles the doubt.
     zoom = pl.col("zoom").cast(pl.Int32, strict=False)
-    accuracy = pl.when(zoom.is_between(1, _STREET_ZOOM - 1)).then(_STREET_M * 2.0 ** (_STREET_ZOOM - zoom))
+    accuracy = pl.when(zoom.is_between(1, STREET_ZOOM - 1)).then(STREET_M * 2.0 ** (STREET_ZOOM - zoom))
     return table.with_columns(
         *(_url_decoded(table[name]) for name in _ENCODED),
         taken=read_times(

@@ -1,0 +1,50 @@
+"""What a new sidecar starts from. darktable and digiKam read it in place of the file's XMP, so it repeats all that."""
+
+from contextlib import suppress
+
+from geofill.metadata import fields as names
+from geofill.metadata import xmp
+from geofill.metadata.errors import Refusal
+from geofill.reading.media.merge import overlaid
+from geofill.reading.media.read import read_inside
+
+# These would overrule the file's own time, even once that has been corrected. `tags` adds a copy that does not.
+_TIMES = (names.SIDECAR_TIME, "XMP-photoshop:DateCreated")
+_HIERARCHY = "XMP-lr:HierarchicalSubject"
+
+
+def packet_for(photo: str) -> xmp.Packet:
+    """The file's XMP, with the words, the rating and the credits that only its Exif, IPTC or other tags hold."""
+    layers = read_inside(photo)
+    packet = xmp.parse(xmp.BLANK)
+    with suppress(Refusal):  # damaged, so no program has read it either
+        if data := next((tags.packet for tags in layers if tags.packet), None):
+            packet = _without_ours(xmp.Packet(xmp.trimmed(data)))
+    layers = [*layers[1:], *layers[:1]]  # as in a scan, IPTC comes before Exif
+    words, values = overlaid(layers), dict[str, str]()
+    for tags in reversed(layers):
+        values |= tags.extras or {}
+    values |= {name: text for name, text in zip(names.WORDS, (words.title, words.description), strict=False) if text}
+    values = {name: text for name, text in values.items() if not packet.text(name)}
+    values |= _more_keywords(packet, [word for tags in layers for word in tags.keywords])
+    # Text in an unknown code page is better left to the program's own guess.
+    return packet.with_properties({name: text for name, text in values.items() if "\ufffd" not in text})
+
+
+def _more_keywords(packet: xmp.Packet, keywords: list[str]) -> dict[str, str]:
+    """Where there is a hierarchy of keywords, darktable reads nothing else."""
+    flat, nested = packet.values(names.KEYWORDS), packet.values(_HIERARCHY)
+    if not (more := [word for word in dict.fromkeys(map(xmp.as_stored, keywords)) if word not in flat]):
+        return {}
+    lists = {names.KEYWORDS: flat + more}
+    if nested:
+        levels = {level for path in nested for level in path.split("|")}
+        lists[_HIERARCHY] = nested + [word for word in more if word not in levels]
+    return {name: names.KEYWORD_SEPARATOR.join(words) for name, words in lists.items()}
+
+
+def _without_ours(packet: xmp.Packet) -> xmp.Packet:
+    fields = packet.fields
+    ours = (*names.COORDINATES, *names.PROVENANCE) if names.MARK_POSITION[0] in fields else ()
+    gone = [name for name in fields if name.startswith(names.MARK) or name in (*_TIMES, *ours)]
+    return packet.edited(dict.fromkeys(gone)) if gone else packet.described()
