@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from geofill.api.evaluate import evaluate
     from geofill.api.index import index
     from geofill.api.locate import explain, locate
+    from geofill.api.pin import pin
     from geofill.api.review import review
     from geofill.api.scan import scan
     from geofill.api.undo import undo
@@ -25,6 +26,7 @@ __all__ = [
     "explain",
     "index",
     "locate",
+    "pin",
     "review",
     "scan",
     "undo",

@@ -14,10 +14,10 @@ import pytest
 
 import geofill
 from geofill.api.library import open_library
-from geofill.api.undo import list_writes, plan_undo
 from geofill.api.write import plan_write
 from geofill.metadata.xmp import BLANK
 from geofill.writing.exiftool import ExifTool
+from geofill.writing.restore import undoable
 from tests.writing.support import FULL, SYDNEY, photo, put, snapshot, walk
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and permissions")
@@ -40,7 +40,7 @@ else:
 
 def kill_while_working(folder, chance, *, embed, undoing):
     plan = plan_write(open_library(folder), embed=embed)
-    work = pickle.dumps((folder, plan.jobs, plan.style, plan.options, undoing and plan_undo(folder)))
+    work = pickle.dumps((folder, plan.jobs, plan.style, plan.options, undoing and next(iter(undoable(folder)), None)))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([sys.executable, "-c", VICTIM], **pipes, start_new_session=True) as victim:
         victim.stdin.write(work)
@@ -96,7 +96,7 @@ def test_killed_at_random_moments(tmp_path):
             assert contents(folder) == complete[style]
         assert "failed" not in geofill.undo(folder)["outcome"]
         assert snapshot(folder) == start
-        assert not list_writes(folder)
+        assert not undoable(folder)
     print(f"{interrupted} of {rounds} kills left some files written and some not")
     assert interrupted >= rounds // 3
 

@@ -4,7 +4,8 @@ import sqlite3
 import pytest
 
 from geofill import GeofillError, InputError
-from geofill.api.undo import list_writes, undo
+from geofill.api.undo import undo
+from geofill.libraries.folder import Folder
 from geofill.runtime.folders import state_folder
 from geofill.writing.requests import Correction
 from tests.writing.support import LIMA, exiftool, needs_exiftool, outcomes_of_undo, photo, put, snapshot, tags_of
@@ -43,7 +44,7 @@ def test_undoing_out_of_order_still_ends_at_the_first_bytes(folder, embed, later
     start = snapshot(folder)
     put(folder, photos(folder), embed=embed)
     put(folder, photos(folder), embed=embed, **later)
-    undo(folder, write=list_writes(folder)[-1].write.number)
+    undo(folder, write=Folder(folder).past_writes()[-1].number)
     everything = b"".join(content for content, *_ in snapshot(folder).values())
     assert b"-33.856" not in everything
     assert (b"CorrectedTime" if "time" in later else b"-12.046") in everything
@@ -55,7 +56,7 @@ def test_a_chosen_write_leaves_the_others(folder):
     first, second = photos(folder)
     put(folder, [first])
     put(folder, [second])
-    assert outcomes_of_undo(folder, write=list_writes(folder)[-1].write.number) == ["removed"]
+    assert outcomes_of_undo(folder, write=Folder(folder).past_writes()[-1].number) == ["removed"]
     assert [path.name for path in folder.rglob("*.xmp")] == ["b.jpg.xmp"]
     with pytest.raises(InputError, match="no write 99"):
         undo(folder, write=99)

@@ -9,6 +9,7 @@ from geofill.api.inputs import load_inputs
 from geofill.api.options import RunOptions
 from geofill.core.errors import InputError
 from geofill.core.items import ITEMS
+from geofill.core.paths import PictureFiles, own_files
 from geofill.core.vectors import FEATURES
 from geofill.describing.source import Vectors
 from geofill.gazetteer.load import Gazetteer
@@ -30,6 +31,7 @@ def collect(
     options: RunOptions,
     *,
     reference: pl.DataFrame | None = None,
+    files: PictureFiles = own_files,
     evaluating: bool = False,
 ) -> Collection:
     """An estimate loses its position here, so that nothing downstream can take it for an anchor.
@@ -38,7 +40,7 @@ def collect(
     """
 
     def of(rows: pl.DataFrame) -> Collection:
-        vectors = Vectors(rows, model=options.model, needs_model=options.settings.method == "pictures")
+        vectors = Vectors(rows, model=options.model, needs_model=options.settings.method == "pictures", files=files)
         return Collection(rows, len(items), tracks, vectors, Gazetteer(options.gazetteer))
 
     rows = items.with_columns(pl.when(IS_ANCHOR).then(pl.col("lat", "lon", "accuracy_m")))

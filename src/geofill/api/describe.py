@@ -27,8 +27,11 @@ def describe(
     if out is not None:
         check_export(out, inputs, suffixes=(".csv", ".tsv", ".parquet"))
     with on_cluster(cluster, inputs if isinstance(inputs, list | tuple) else [inputs]):
-        items = load_inputs(inputs).items
-        source = Vectors(items, model=None if model is None else os.fspath(model), needs_model=True)
+        loaded = load_inputs(inputs)
+        items = loaded.items
+        source = Vectors(
+            items, model=None if model is None else os.fspath(model), needs_model=True, files=loaded.picture_files
+        )
         rows = np.flatnonzero(source.possible(feature))
         vectors = source.get(feature, rows)
     found = pl.DataFrame({"row": rows, feature: vectors}).filter(~np.isnan(vectors[:, 0]))

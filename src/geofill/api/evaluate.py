@@ -72,10 +72,10 @@ def _evaluate(given: list[Any], placing: LocateOptions, **options: Unpack[Evalua
             raise InputError("with a ground truth, the inputs are run files, and the result is their scores")
         evaluation = score_runs(list(map(Path, given)), Path(truth), haversine=haversine, seed=hiding.seed)
     else:
-        loaded = load_inputs(given, tracks=chosen.tracks)
+        loaded = load_inputs(given, tracks=chosen.tracks, album=chosen.album)
         rules = read_rules(chosen.statements, loaded.items, loaded.tracks)
         chosen = replace(chosen, settings=replace(chosen.settings, rules=rules))
-        collection = collect(loaded.items, loaded.tracks, chosen, evaluating=True)
+        collection = collect(loaded.items, loaded.tracks, chosen, files=loaded.picture_files, evaluating=True)
         named = (_listed(options.get(name)) for name in ("method", "feature", "without"))
         contenders = choose_contenders(collection.items, chosen.settings, *named)
         if runs and len(contenders) > 1:

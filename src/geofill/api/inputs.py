@@ -1,30 +1,31 @@
-"""Turns whatever a verb was given (folders, media files, tables, data frames, tracks) into items and track points.
+"""Turns whatever a verb was given (folders, files, servers, data frames) into items and track points.
 
 The readers of tables and tracks load on first use: they take as long to import as thousands of photos take to read.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from geofill.api.scanning import scan_files
-from geofill.api.written_back import with_written_back
 from geofill.core.errors import InputError
 from geofill.core.items import TRACK_POINTS, conform
-from geofill.core.paths import path_to_text
-from geofill.reading.media.assemble import SCANNED, assemble
+from geofill.core.paths import own_files, path_to_text
+from geofill.libraries.base import WritableLibrary
+from geofill.libraries.folder import list_files
+from geofill.libraries.opening import ALBUM_NEEDS_SERVER, is_address, open_writable
+from geofill.libraries.table import Table
+from geofill.reading.media.assemble import SCANNED
 from geofill.reading.media.names import MEDIA, NEVER_TRACKS, suffix_of
 
 if TYPE_CHECKING:
     from geofill.api.tracks import Source
 
 Inputs = Any
-"""One path or data frame, or a list of them."""
+"""One path, address or data frame, or a list of them."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,24 @@ class Loaded:
     items: pl.DataFrame
     """`ITEMS`, `FILE_COLUMNS` and any vector columns."""
     names: tuple[str, ...]
-    """Of the inputs that are whole libraries: a folder's resolved path."""
+    """Of the inputs that are whole libraries: a folder's resolved path, or an address."""
     prefixes: tuple[str, ...]
     """What the id of every item starts with, but for a table's."""
     has_tables: bool
     given_tracks: tuple[Source, ...]
-    other_files: dict[str, list[str]]
+    other_files: Mapping[str, list[str]]
     """Under each folder. Some may be tracks."""
+    servers: tuple[WritableLibrary, ...]
+    sources: tuple[str, ...] | None
+    """Paths and addresses that load the same again. `None` with a data frame."""
+
+    def picture_files(self, paths: Sequence[str], *, fetch: bool = True, large: bool = False) -> list[str]:
+        """See `core.paths.PictureFiles`."""
+        fetched: dict[str, str] = {}
+        for server in self.servers:
+            own = [path for path in paths if path.startswith(server.prefix)]
+            fetched |= dict(zip(own, server.picture_files(own, fetch=fetch, large=large), strict=True))
+        return [fetched.get(path, file) for path, file in zip(paths, own_files(paths), strict=True)]
 
     @property
     def tracks(self) -> pl.DataFrame:
@@ -59,21 +71,29 @@ class Loaded:
         return joined([*self.given_tracks, *read_found(self.other_files, self.given_tracks)], self.items["taken"])
 
 
-def load_inputs(inputs: Inputs, *, tracks: Iterable[str | os.PathLike[str]] = ()) -> Loaded:
-    """All folders and media files are one user's. Tables name their own users."""
-    given, others = _sort_inputs(inputs), {}
+def load_inputs(inputs: Inputs, *, tracks: Iterable[str | os.PathLike[str]] = (), album: str | None = None) -> Loaded:
+    """All folders, media files and servers are one user's. Tables name their own users."""
+    given = _sort_inputs(inputs, album)
     sources = given_tracks(tracks, named=True) + given_tracks(given["track"], named=False)
-    tables = [_read_table(table, number) for number, table in enumerate(given["table"], 1)]
+    libraries = [*given["server"], *(Table(table, number) for number, table in enumerate(given["table"], 1))]
+    listings = [(library.name, library.list_items()) for library in libraries]
     if given["folder"] or given["media"]:
-        scanned = scan_files(given["folder"], given["media"])
-        tables.insert(0, ("", assemble(scanned.rows, scanned.folders, scanned.sidecars, with_written_back)))
-        others = scanned.others
-        if not scanned.rows:
-            _refuse_archives(others)
+        listings.insert(0, ("", list_files(given["folder"], given["media"])))
     folders = dict.fromkeys([*given["folder"], *map(os.path.dirname, given["media"])])
-    prefixes = tuple(os.path.join(path_to_text(folder), "") for folder in folders)
-    names = tuple(map(path_to_text, given["folder"]))
-    return Loaded(_joined(tables), names, prefixes, bool(given["table"]), tuple(sources), others)
+    servers, files = tuple(given["server"]), [*given["folder"], *given["media"], *given["table"], *given["track"]]
+    addresses = tuple(server.name for server in servers)
+    return Loaded(
+        _joined([(name, listing.items) for name, listing in listings]),
+        (*map(path_to_text, given["folder"]), *addresses),
+        (*(os.path.join(path_to_text(folder), "") for folder in folders), *{server.prefix for server in servers}),
+        bool(given["table"]),
+        tuple(sources),
+        {root: paths for _, listing in listings for root, paths in listing.other_files.items()},
+        servers,
+        (*map(os.path.abspath, files), *addresses)
+        if all(isinstance(one, str | os.PathLike) for one in files)
+        else None,
+    )
 
 
 def several(value: Any) -> tuple[Any, ...]:
@@ -84,9 +104,13 @@ def several(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, Iterable) and not is_whole else (value,)
 
 
-def _sort_inputs(inputs: Inputs) -> dict[str, list[Any]]:
-    roles: dict[str, dict[Any, Any]] = {role: {} for role in ("folder", "media", "table", "track", "sidecar")}
+def _sort_inputs(inputs: Inputs, album: str | None) -> dict[str, list[Any]]:
+    roles: dict[str, dict[Any, Any]] = {role: {} for role in ("folder", "media", "server", "table", "track", "sidecar")}
     for one in several(inputs):
+        if is_address(one) or isinstance(one, WritableLibrary):
+            server = open_writable(one, album)
+            roles["server"][server.name] = server
+            continue
         if not isinstance(one, str | os.PathLike):
             roles["table"][id(one)] = one
             continue
@@ -94,7 +118,9 @@ def _sort_inputs(inputs: Inputs) -> dict[str, list[Any]]:
         # A link to a photo keeps its own name, because its sidecars lie beside the link.
         real = os.path.join(os.path.realpath(folder), name) if role == "media" else os.path.realpath(one)
         roles[role][real] = one if role in ("table", "track") else real
-    if not (roles["folder"] or roles["media"] or roles["table"] or roles["track"]):
+    if album is not None and not roles["server"]:
+        raise InputError(ALBUM_NEEDS_SERVER)
+    if not any(found for role, found in roles.items() if role != "sidecar"):
         cause = next((f"{sidecar}: not a table or a track" for sidecar in roles["sidecar"]), "no input")
         raise InputError(f"{cause}: give a folder, a photo, a video or a table")
     return {role: list(found.values()) for role, found in roles.items()}
@@ -114,12 +140,6 @@ def _role(path: str) -> str:
     if role is None:
         raise InputError(f"{path}: not a folder, a photo, a video, a table or a track")
     return role
-
-
-def _read_table(table: Any, number: int) -> tuple[str, pl.DataFrame]:
-    from geofill.reading.tables.read import read_table
-
-    return path_to_text(table) if isinstance(table, str | os.PathLike) else f"table {number}", read_table(table)
 
 
 def _joined(tables: list[tuple[str, pl.DataFrame]]) -> pl.DataFrame:
@@ -150,11 +170,3 @@ def given_tracks(paths: Iterable[str | os.PathLike[str]], *, named: bool) -> lis
     from geofill.api.tracks import read_given
 
     return [read_given(path, named=named) for path in paths]
-
-
-def _refuse_archives(others: dict[str, list[str]]) -> None:
-    from geofill.reading.archives import refuse_packed_photos
-
-    for paths in others.values():
-        for path in paths:
-            refuse_packed_photos(Path(path))

@@ -49,7 +49,7 @@ def run_locate(inputs: Inputs, **options: Unpack[LocateOptions]) -> Run:
     if out is not None and report:
         from geofill.reviewing.report import write_report
 
-        write_report(Path(out), run.items, run.tracks, run.placement)
+        write_report(Path(out), run.items, run.tracks, run.placement, run.loaded.picture_files)
     elif out is not None:
         export(run.placement.estimates.select(*ESTIMATES), out, items=run.items)
         if options.get("candidates"):
@@ -71,8 +71,7 @@ def _with_verdicts(run: Run) -> pl.DataFrame:
     from geofill.gazetteer.nearest import name_places
 
     rejected = pl.col("verdict") == "rejected"
-    decided = verdicts.with_columns(
-        path="id",
+    decided = verdicts.join(run.items.select("id", "path"), on="id", maintain_order="left").with_columns(
         status=pl.when(rejected).then(pl.lit("unplaced")).otherwise(pl.lit("confident")),
         place=name_places(*(verdicts[name].to_numpy() for name in ("lat", "lon", "radius_m")))["label"],
         method=pl.lit("review"),

@@ -58,6 +58,7 @@ class RunOptions:
     statements: tuple[Statement, ...] = ()
     """As just typed. With those that are remembered, they become `settings.rules` once the devices are known."""
     forget: bool = False
+    album: str | None = None
 
     @property
     def tracks(self) -> tuple[str, ...]:
@@ -105,6 +106,7 @@ def run_options(typed: LocateOptions, earlier: RunOptions | None = None) -> RunO
             for value in several(given.get(option.name.lower()))
         ),
         given.get("forget", False),
+        given.get("album"),
     )
 
 

@@ -42,8 +42,10 @@ def applying(statements: Sequence[Statement], items: pl.DataFrame) -> tuple[Stat
     return tuple(filter(applies, statements))
 
 
-def forget(statements: Sequence[Statement], prefixes: Sequence[str]) -> tuple[Statement, ...]:
+def forget(statements: Sequence[Statement], prefixes: Sequence[str], album: str | None) -> tuple[Statement, ...]:
     """What is left of the statements: each goes on holding outside these folders."""
+    if album is not None:
+        return tuple(one for one in statements if (one.album or "").casefold() != album.casefold())
     left = []
     for statement in statements:
         folders = tuple(folder for folder in statement.folders if not folder.startswith(tuple(prefixes)))

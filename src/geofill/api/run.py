@@ -1,6 +1,5 @@
 """One run of placing: loads the inputs, applies what the user has said and decided, places, and remembers."""
 
-import os
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -51,6 +50,7 @@ class Subject:
     names: tuple[str, ...]
     """Of the libraries whose last run this becomes."""
     prefixes: tuple[str, ...]
+    album: str | None
 
 
 def run_placing(
@@ -62,14 +62,15 @@ def run_placing(
     trial: bool = False,
 ) -> Run:
     """`earlier` is used as it is if nothing that it depends on has changed. A `trial` leaves no statement behind."""
-    loaded = load_inputs(inputs, tracks=options.tracks)
-    subject = subject or Subject(loaded.names, loaded.prefixes)
+    loaded = load_inputs(inputs, tracks=options.tracks, album=options.album)
+    subject = subject or Subject(loaded.names, loaded.prefixes, next((one.album for one in loaded.servers), None))
     decisions = read_decisions(loaded.items) if loaded.prefixes else Decisions()
     recalled = remembering.recall(decisions.statements, loaded)
     before = tuple(recalled.values())
-    statements = remembering.forget(before, subject.prefixes) if options.forget else before
+    statements = remembering.forget(before, subject.prefixes, subject.album) if options.forget else before
     loaded, lost = with_remembered_tracks(loaded, remembering.not_typed_anew(statements, options.statements))
-    statements = remembering.remember(statements, options.statements, loaded, subject.prefixes)
+    typed = [replace(one, album=subject.album) for one in options.statements]
+    statements = remembering.remember(statements, typed, loaded, subject.prefixes)
     outdated = remembering.outdated_by(before, statements, loaded)
     decisions = replace(
         decisions,
@@ -83,7 +84,7 @@ def run_placing(
 
     reference = load_reference(options)
     is_auto = options.settings.method == "auto"
-    repeatable = all(isinstance(one, str | os.PathLike) for one in (*inputs, *options.references))
+    repeatable = loaded.sources is not None and all(isinstance(one, str) for one in options.references)
     kept = is_auto and repeatable and bool(subject.names)
     fingerprint = fingerprint_of([loaded.items, loaded.tracks, reference], options, decisions) if kept else ""
     fresh = earlier if earlier and earlier.fingerprint == fingerprint else None
@@ -94,8 +95,7 @@ def run_placing(
     unchanged = earlier and RunOptions.from_stored(earlier.options).to_stored() == options.to_stored()
     if kept and not fresh and (unchanged or not trial):
         libraries = earlier.libraries if earlier and unchanged else subject.names
-        names = tuple(os.path.realpath(one) for one in inputs)
-        save_run(StoredRun(libraries, names, options.to_stored(), fingerprint, _frames_of(placement)))
+        save_run(StoredRun(libraries, loaded.sources or (), options.to_stored(), fingerprint, _frames_of(placement)))
     return Run(options, loaded, decisions, placement, lost)
 
 
@@ -110,7 +110,9 @@ def decided(
     if len(moved := decisions.verdicts.filter(verdict="moved")):
         moved = moved.select("id", "lat", "lon", source=pl.lit("user"), accuracy_m=pl.lit(None, pl.Float64))
         items = items.update(moved, on="id", include_nulls=True)
-    return collect(as_recorded(items, options.settings), loaded.tracks, options, reference=reference)
+    return collect(
+        as_recorded(items, options.settings), loaded.tracks, options, reference=reference, files=loaded.picture_files
+    )
 
 
 def _placed(loaded: Loaded, options: RunOptions, decisions: Decisions, reference: pl.DataFrame) -> Placement:

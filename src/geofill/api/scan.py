@@ -9,16 +9,18 @@ from geofill.core.items import ITEMS
 from geofill.writing.exports.export import check_export, export
 
 
-def scan(inputs: Inputs, *, out: str | os.PathLike[str] | None = None) -> pl.DataFrame:
+def scan(inputs: Inputs, *, out: str | os.PathLike[str] | None = None, album: str | None = None) -> pl.DataFrame:
     """One row for each item: its time, device and position, or the `problem` that kept it from being read."""
-    return scan_with_tracks(inputs, out)[0]
+    return scan_with_tracks(inputs, out, album)[0]
 
 
-def scan_with_tracks(inputs: Inputs, out: str | os.PathLike[str] | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+def scan_with_tracks(
+    inputs: Inputs, out: str | os.PathLike[str] | None, album: str | None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     given = several(inputs)
     if out is not None:
         check_export(out, given)
-    loaded = load_inputs(given)
+    loaded = load_inputs(given, album=album)
     items = loaded.items.select(*ITEMS)
     if out is not None:
         export(items, out)

@@ -2,30 +2,28 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
-from geofill.api.library import Library, open_library
+from geofill.api.library import LibraryRun, open_library
 from geofill.api.options import PlacingOptions, describe_options
 from geofill.api.recorded import clock_is_given
 from geofill.api.statements import scope_of
 from geofill.core.items import conform
-from geofill.core.paths import path_to_text, text_to_path
+from geofill.core.paths import text_to_path
+from geofill.libraries.base import WritableLibrary
 from geofill.runtime.progress import notices
 from geofill.storing.decisions import OUTDATED, save_decisions
-from geofill.writing import advice
 from geofill.writing.choosing import choose_positions
 from geofill.writing.plan import jobs_of, with_exports, with_place_names
 from geofill.writing.requests import Job, Outcome, Result, Style
 from geofill.writing.results import written_frame
-from geofill.writing.store import rehearse, store
 
 
 @dataclass(frozen=True)
 class Plan:
-    folder: Path
+    library: WritableLibrary
     style: Style
     options: str
     """The write's own options, as they would be typed."""
@@ -80,7 +78,7 @@ def write(
 
 
 def plan_write(
-    library: Library,
+    run: LibraryRun,
     *,
     embed: bool = False,
     lightroom: bool = False,
@@ -90,18 +88,19 @@ def plan_write(
 ) -> Plan:
     """Touches nothing."""
     typed = {"embed": embed, "lightroom": lightroom, "altitude": altitude, "places": places, "times": times}
-    style = Style(embed, lightroom)
-    items = library.items.filter(pl.col("path").str.starts_with(os.path.join(path_to_text(library.folder), "")))
-    lacks_track = pl.any_horizontal(False, *(scope_of(one).holds_for(pl.col("id")) for one in library.lost_tracks))
-    table = choose_positions(items, library.placement.estimates, library.decisions, lacks_track)
-    table = _with_corrections(table, library) if times else table.with_columns(corrected=pl.lit(None, pl.String))
+    library, style, chosen = run.library, Style(embed, lightroom), [name for name, is_on in typed.items() if is_on]
+    library.check_options(chosen)
+    items = run.items.filter(pl.col("path").str.starts_with(library.prefix))
+    lacks_track = pl.any_horizontal(False, *(scope_of(one).holds_for(pl.col("id")) for one in run.lost_tracks))
+    table = choose_positions(items, run.placement.estimates, run.decisions, lacks_track)
+    table = _with_corrections(table, run) if times else table.with_columns(corrected=pl.lit(None, pl.String))
     table = with_exports(table, times=times)
     table = with_place_names(table) if places else table
     jobs = jobs_of(table if altitude else table.with_columns(altitude_m=None))
 
     # Only a look at the files tells what an earlier write has left to do.
     before = [job for job in jobs if any(request.marked for request in job.requests)]
-    expected = {result.path: result for result in rehearse(before, style)}
+    expected = {result.path: result for result in library.store(before, style, "", dry_run=True)}
     idle = {job for job in before if all(expected[each.path].outcome in ("unchanged", "left") for each in job.requests)}
     settled = [expected[request.path] for job in idle for request in job.requests if not request.only_completes]
     staying = table.drop_nulls("stays").select("path", "stays")
@@ -111,23 +110,23 @@ def plan_write(
     settled += [result for result in left if result.path not in busy]
 
     return Plan(
-        library.folder,
+        library,
         style,
-        " ".join(f"--{name}" for name, is_on in typed.items() if is_on),
-        describe_options(library.options, library.decisions.statements),
+        " ".join(f"--{name}" for name in chosen),
+        describe_options(run.options, run.decisions.statements),
         jobs,
         settled,
         table.filter(pl.col("lat").is_null(), pl.col("new_lat").is_null()).height,
         table.select("path", moved_m="moves_m").drop_nulls(),
         table.filter("baseless").height,
         table.filter("confirmed"),
-        advice.warnings_for(library.folder, style) if jobs else [],
+        library.warnings(style) if jobs else [],
     )
 
 
 def carry_out(plan: Plan, *, dry_run: bool = False) -> pl.DataFrame:
     """`writing.results.WRITTEN` and `moved_m`, by path. A dry run gives the results to expect."""
-    results = rehearse(plan.jobs, plan.style) if dry_run else store(plan.folder, plan.jobs, plan.style, plan.options)
+    results = plan.library.store(plan.jobs, plan.style, plan.options, dry_run=dry_run)
     if not dry_run:
         save_decisions(plan.confirmed, conform(plan.confirmed.select("id"), OUTDATED))
     moves = plan.moves.with_columns(outcome=pl.lit("written"))
@@ -135,10 +134,10 @@ def carry_out(plan: Plan, *, dry_run: bool = False) -> pl.DataFrame:
     return written.join(moves, on=["path", "outcome"], how="left", maintain_order="left")
 
 
-def _with_corrections(table: pl.DataFrame, library: Library) -> pl.DataFrame:
-    given = clock_is_given(library.items, library.options.settings)
-    clocks = library.items.select(
+def _with_corrections(table: pl.DataFrame, run: LibraryRun) -> pl.DataFrame:
+    given = clock_is_given(run.items, run.options.settings)
+    clocks = run.items.select(
         "id", clock=pl.when(given).then(pl.lit("given")).otherwise(pl.coalesce("clock", pl.lit("found")))
     )
-    corrections = clocks.join(library.placement.times.select("id", "corrected"), on="id")
+    corrections = clocks.join(run.placement.times.select("id", "corrected"), on="id")
     return table.drop("clock").join(corrections, on="id", how="left", maintain_order="left")

@@ -1,21 +1,17 @@
 """What is said before and after a write or an undo, in the terminal and on the review page."""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from geofill.api.write import Plan
 from geofill.core.mark import EXPORT_METHOD
-from geofill.core.paths import path_to_text
+from geofill.libraries.base import PastWrite, WritableLibrary
 from geofill.text.units import spell_metres
 from geofill.text.wording import counted, table_lines
-from geofill.writing import advice
-from geofill.writing.restore import UndoPlan
 
 _NAMED = 20  # files named for one reason
 _UNDONE = {
@@ -30,11 +26,11 @@ _INSIDE = pl.col("target") == pl.col("path")
 
 
 def plan_lines(plan: Plan) -> Iterator[str]:
-    yield f"{path_to_text(plan.folder)}, placed with {plan.run_options}"
+    yield f"{plan.library.name}, placed with {plan.run_options}"
     requests = [request for job in plan.jobs for request in job.requests]
     positions = Counter(request.position.method == EXPORT_METHOD for request in requests if request.position)
     times = Counter(request.time.recovered for request in requests if request.time)
-    where = "inside the files where that is safe" if plan.style.embed else "in XMP sidecars"
+    where = plan.library.destination(plan.style)
     if values := _amounts({"position": positions[False], "corrected time": times[False]}):
         yield f"To store: {values}, {where}."
     captions = sum(bool(request.words) for request in requests)
@@ -59,7 +55,7 @@ def plan_lines(plan: Plan) -> Iterator[str]:
 def preview_lines(plan: Plan, expected: pl.DataFrame, most: int | None) -> Iterator[str]:
     """`expected` is the result of a dry run, of which the first `most` files are listed, the furthest moves first."""
     yield from plan_lines(plan)
-    rows = _relative(expected, plan.folder).filter(pl.col("outcome").is_in(["written", "withdrawn"]))
+    rows = _relative(expected, plan.library).filter(pl.col("outcome").is_in(["written", "withdrawn"]))
     if len(rows):
         rows = rows.sort("moved_m", descending=True, nulls_last=True, maintain_order=True)
         cells = list(map(_cells, rows[:most].iter_rows(named=True)))
@@ -77,33 +73,32 @@ def result_lines(plan: Plan, results: pl.DataFrame) -> Iterator[str]:
     written = results.filter(outcome="written")
     if len(written):
         yield "`geofill undo` takes this write back. To see it in your photo program:"
-    if len(written.filter(~_INSIDE)):
-        yield from (f"  {line}" for line in advice.AFTER_SIDECARS)
-    if len(written.filter(_INSIDE)):
-        yield f"  {advice.AFTER_EMBEDDING}"
+        yield from (f"  {line}" for line in plan.library.advice(written))
 
 
-def write_list_lines(plans: Sequence[UndoPlan]) -> Iterator[str]:
+def write_list_lines(writes: Sequence[PastWrite]) -> Iterator[str]:
     rows = [
-        (
-            made.number,
-            time.strftime("%Y-%m-%d %H:%M", time.localtime(made.started)),
-            len(files),
-            made.options,
-            made.folder,
-        )
-        for _, made, files in plans
+        (one.number, time.strftime("%Y-%m-%d %H:%M", time.localtime(one.started)), one.items, one.options, one.made_in)
+        for one in writes
     ]
     yield from (
         table_lines(["write", "when", "files", "options", "made in"], rows) if rows else ["Nothing to undo here."]
     )
 
 
-def undo_lines(folder: Path, results: pl.DataFrame) -> Iterator[str]:
+def undo_lines(library: WritableLibrary, results: pl.DataFrame) -> Iterator[str]:
+    on_server = (pl.col("outcome") == "restored") & _on_server(library)
+    if amount := len(results.filter(on_server)):
+        yield f"Restored: {counted(amount, 'file')}."
     for outcome, label in _UNDONE.items():
-        if amount := len(results.filter(outcome=outcome)):
+        if amount := len(results.filter(~on_server, outcome=outcome)):
             yield f"{label}: {counted(amount, 'file')}."
-    yield from _reasons(_relative(results, folder))
+    yield from _reasons(results, library)
+
+
+def _on_server(library: WritableLibrary) -> pl.Expr:
+    """Whether a result's target is the server itself, and no file."""
+    return ~pl.col("target").str.starts_with(library.prefix).fill_null(True)
 
 
 def _amounts(by_noun: dict[str, int]) -> str:
@@ -117,7 +112,8 @@ def _account(plan: Plan, results: pl.DataFrame, wrote: str, took: str, could_not
         yield "Nothing to write."
     for text, which in (
         (f"{wrote} inside {{}}.", (outcome == "written") & _INSIDE),
-        (f"{wrote} sidecars for {{}}.", (outcome == "written") & ~_INSIDE),
+        (f"{wrote} sidecars for {{}}.", (outcome == "written") & ~_INSIDE & ~_on_server(plan.library)),
+        (f"{wrote} the position of {{}}.", (outcome == "written") & _on_server(plan.library)),
         (f"{took} the estimate out of {{}}.", outcome == "withdrawn"),
         ("Already up to date: {}.", outcome == "unchanged"),
         ("Left alone: {}.", outcome == "left"),
@@ -125,21 +121,26 @@ def _account(plan: Plan, results: pl.DataFrame, wrote: str, took: str, could_not
     ):
         if amount := len(results.filter(which)):
             yield text.format(counted(amount, "file"))
-    yield from _reasons(_relative(results, plan.folder))
+    yield from _reasons(results, plan.library)
 
 
-def _reasons(results: pl.DataFrame) -> Iterator[str]:
+def _reasons(results: pl.DataFrame, library: WritableLibrary) -> Iterator[str]:
     """A line for each file with something to explain, failures last. Beyond a few for one reason, a count."""
-    label = pl.when(pl.col("outcome") == "written", ~_INSIDE).then(pl.lit("sidecar")).otherwise("outcome")
-    groups = results.drop_nulls("reason").group_by(label.alias("label"), "reason", maintain_order=True).agg("path")
+    label = (
+        pl.when(pl.col("outcome") == "written", ~_INSIDE, ~_on_server(library))
+        .then(pl.lit("sidecar"))
+        .otherwise("outcome")
+    )
+    results = _relative(results.with_columns(label=label), library)
+    groups = results.drop_nulls("reason").group_by("label", "reason", maintain_order=True).agg("path")
     for name, reason, paths in groups.sort(pl.col("label") == "failed", maintain_order=True).iter_rows():
         yield from (f"  {name}: {path}: {reason}" for path in paths[:_NAMED])
         if len(paths) > _NAMED:
             yield f"  {name}: and {counted(len(paths) - _NAMED, 'more file')} for the same reason"
 
 
-def _relative(results: pl.DataFrame, folder: Path) -> pl.DataFrame:
-    return results.with_columns(pl.col("path", "target").str.strip_prefix(os.path.join(path_to_text(folder), "")))
+def _relative(results: pl.DataFrame, library: WritableLibrary) -> pl.DataFrame:
+    return results.with_columns(pl.col("path", "target").str.strip_prefix(library.prefix))
 
 
 def _cells(row: dict[str, Any]) -> dict[str, str | None]:

@@ -11,6 +11,7 @@ from geofill.cli.commands.describe import describe
 from geofill.cli.commands.evaluate import evaluate
 from geofill.cli.commands.index import index
 from geofill.cli.commands.locate import locate
+from geofill.cli.commands.pin import pin
 from geofill.cli.commands.review import review
 from geofill.cli.commands.scan import scan
 from geofill.cli.commands.undo import undo
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"max_content_width": 120},
 )
-for _command in (demo, scan, locate, review, write, undo, evaluate, describe, index):
+for _command in (demo, scan, locate, review, pin, write, undo, evaluate, describe, index):
     app.command()(_command)
 
 

@@ -30,4 +30,5 @@ MaxRadius = Annotated[str | None, Option(metavar="DISTANCE", help="The widest ra
 SessionGap = Annotated[str | None, Option(metavar="DURATION", help="A longer pause starts a new session. Default: 4h.")]
 Gazetteer = Annotated[Path | None, Option(metavar="FILE", help="A fuller GeoNames file.")]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A folder with the descriptor's weights.")]
+Album = Annotated[str | None, Option(metavar="NAME", help="Only this album of an Immich server.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]

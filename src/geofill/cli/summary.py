@@ -1,5 +1,6 @@
 """What `locate` tells a person: how each device fared, why, and what to type next."""
 
+import os
 import shlex
 from pathlib import Path
 
@@ -17,7 +18,7 @@ _STATUSES = ("confident", "unsure", "unplaced")
 _MOST_LINES = 12
 
 
-def print_summary(run: Run, inputs: list[Path], out: Path | None, *, with_candidates: bool) -> None:
+def print_summary(run: Run, inputs: list[str], out: Path | None, *, with_candidates: bool) -> None:
     estimates = run.placement.estimates
     if run.items.is_empty():
         say("Found no photos, videos or rows.")
@@ -32,7 +33,9 @@ def print_summary(run: Run, inputs: list[Path], out: Path | None, *, with_candid
     say()
     if out:
         say(f"Wrote {out}" + (f" and {candidates_file(out)}" if with_candidates else ""))
-    folder = next((one for one in inputs if one.is_dir()), None)
+    folder = next((one for one in inputs if os.path.isdir(one)), None) or next(
+        (one.name for one in run.loaded.servers), None
+    )
     if folder and run.options.settings.method == "auto" and estimates["lat"].is_not_null().any():
         say(f"Check them on a map:       geofill review {shlex.quote(str(folder))}")
         if "confident" in estimates["status"]:

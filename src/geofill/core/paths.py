@@ -2,10 +2,22 @@ r"""File names as text. Tables hold only UTF-8, so any other byte is written `\x
 
 import os
 import re
+from collections.abc import Sequence
+from typing import Protocol
 
 # A backslash that would read as an escape is itself escaped, which keeps the mapping reversible.
 _NEEDS_ESCAPE = re.compile(r"[\udc80-\udcff]|\\(?=x\{[0-9a-f]{2}\})")
 _ESCAPE = re.compile(r"\\x\{(5c|[89a-f][0-9a-f])\}")
+
+
+class PictureFiles(Protocol):
+    def __call__(self, paths: Sequence[str], *, fetch: bool = True, large: bool = False) -> list[str]:
+        """Files on this machine with the pixels of items, by their `path`. A server's exist only once fetched."""
+
+
+def own_files(paths: Sequence[str], *, fetch: bool = True, large: bool = False) -> list[str]:
+    """The `PictureFiles` of items that are files."""
+    return list(map(text_to_path, paths))
 
 
 def path_to_text(path: str | os.PathLike[str]) -> str:

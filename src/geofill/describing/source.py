@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from geofill.core.arrays import Mask, Matrix, Rows
-from geofill.core.paths import text_to_path
+from geofill.core.paths import PictureFiles, own_files
 from geofill.core.vectors import DESCRIPTORS, LENGTHS, Feature, Frames
 from geofill.describing.supplied import Supplied
 from geofill.runtime.progress import notices
@@ -17,7 +17,15 @@ from geofill.storing.vector_cache import open_vector_cache
 class Vectors:
     """A supplied vector is used in place of the pixels. Without the model, a run goes on unless it `needs_model`."""
 
-    def __init__(self, items: pl.DataFrame, *, model: str | None = None, needs_model: bool = False) -> None:
+    def __init__(
+        self,
+        items: pl.DataFrame,
+        *,
+        model: str | None = None,
+        needs_model: bool = False,
+        files: PictureFiles = own_files,
+    ) -> None:
+        self._files_of = files
         self._paths = items.get_column("path", default=pl.repeat(None, len(items), dtype=pl.String, eager=True))
         self._supplied = {feature: Supplied(items, feature) for feature in LENGTHS}
         self._keys: dict[Feature, dict[int, bytes]] = {feature: {} for feature in LENGTHS}
@@ -41,7 +49,7 @@ class Vectors:
             from geofill.describing.compute import file_state
 
             with open_vector_cache(DESCRIPTORS[feature]) as cache:
-                for place, path in zip(places, self._files(rows[places]), strict=True):
+                for place, path in zip(places, self._files(rows[places], fetch=False), strict=True):
                     with suppress(OSError, ValueError):
                         ready[place] = cache.probably_has(file_state(path))
         return np.asarray(ready)
@@ -82,8 +90,8 @@ class Vectors:
         suffixes = self._paths.str.extract(r"(\.\w+)$").str.to_lowercase()
         return suffixes.is_in(VIDEO_SUFFIXES).fill_null(False).to_numpy()
 
-    def _files(self, rows: Rows | list[int]) -> list[str]:
-        return list(map(text_to_path, self._paths.gather(rows)))
+    def _files(self, rows: Rows | list[int], *, fetch: bool = True) -> list[str]:
+        return self._files_of(self._paths.gather(rows).to_list(), fetch=fetch)
 
     def _describe(self, feature: Feature, rows: list[int]) -> None:
         if not rows:

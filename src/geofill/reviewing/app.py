@@ -35,8 +35,8 @@ def make_app(desk: Desk, token: str) -> Starlette:
         Route("/overview", partial(_overview, desk)),
         Route("/tracks", lambda _: _json(tracks_json(desk.library.tracks, _MOST_TRACK_POINTS))),
         Route("/items/{item:int}", partial(_details, desk)),
-        Route("/items/{item:int}/thumbnail", partial(_picture, desk, thumbnails.thumbnail)),
-        Route("/items/{item:int}/preview", partial(_picture, desk, thumbnails.preview)),
+        Route("/items/{item:int}/thumbnail", partial(_picture, desk, large=False)),
+        Route("/items/{item:int}/preview", partial(_picture, desk, large=True)),
         Route("/towns", _towns),
         Route("/places", lambda request: _json(find_places(request.query_params.get("text", "")).write_json())),
         *(Route(f"/{post.__name__}", partial(_post, post), methods=["POST"]) for post in posts),
@@ -72,12 +72,12 @@ def _overview(desk: Desk, _: Request) -> Response:
     with desk.turn():
         library = desk.library
         facts = desk.standing | {
-            "title": library.folder.name,
+            "title": library.title,
             "remark": library.options,
             "edition": desk.edition,
             "tracked": len(library.tracks) > 0,
             "tiles": read_tiles().for_page(),
-            "writeOptions": WRITE_OPTIONS,
+            "writeOptions": {name: text for name, text in WRITE_OPTIONS.items() if library.takes(name)},
         }
         return _json(
             overview_json(desk.sheet, library.items["path"].is_not_null(), library.decisions.statements, **facts)
@@ -95,12 +95,15 @@ def _details(desk: Desk, request: Request) -> Response:
     return _json(details_of(sheet, pl.Series([_item(sheet, request)])).write_ndjson())
 
 
-def _picture(desk: Desk, make: Callable[[str], bytes], request: Request) -> Response:
+def _picture(desk: Desk, request: Request, *, large: bool) -> Response:
     sheet = desk.sheet
     if request.query_params.get("edition", desk.edition) != desk.edition:
         raise HTTPException(404, "The library has changed.")
     try:
-        return Response(make(sheet.items["path"][_item(sheet, request)]), media_type="image/jpeg", headers=_KEEP)
+        file = desk.library.picture_file(sheet.items["path"][_item(sheet, request)], large=large)
+        return Response(
+            (thumbnails.preview if large else thumbnails.thumbnail)(file), media_type="image/jpeg", headers=_KEEP
+        )
     except (InputError, OSError) as error:
         raise HTTPException(404, "The file has no picture that can be shown.") from error
 

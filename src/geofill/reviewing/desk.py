@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import polars as pl
@@ -27,7 +26,7 @@ class WritePlan(NamedTuple):
 class Library(Protocol):
     """A folder's run, as the `review` verb hands it over."""
 
-    folder: Path
+    title: str
     prefix: str
     """What its items' ids start with."""
     options: str
@@ -37,6 +36,12 @@ class Library(Protocol):
     tracks: pl.DataFrame
     placement: Placement
     decisions: Decisions
+
+    def picture_file(self, path: str, *, large: bool) -> str:
+        """A file on this machine with an item's pixels."""
+
+    def takes(self, option: str) -> bool:
+        """Whether a write to it can have this option."""
 
     def run_again(self) -> None: ...
 

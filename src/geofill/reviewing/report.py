@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from geofill.core.paths import PictureFiles
 from geofill.describing.decode import UndecodableError
 from geofill.placing.placement import Placement
 from geofill.placing.settings import Settings
@@ -26,12 +27,14 @@ _LARGE_THUMBNAILS_UP_TO = 300
 _BATCH = 100
 
 
-def write_report(path: Path, items: pl.DataFrame, tracks: pl.DataFrame, placement: Placement) -> None:
+def write_report(
+    path: Path, items: pl.DataFrame, tracks: pl.DataFrame, placement: Placement, files: PictureFiles
+) -> None:
     shown = _sample(items, placement)
     verdicts = placement.estimates.filter(method="review").with_columns(verdict=pl.col("reason").str.extract(r"(\w+)"))
     sheet = Sheet.of(shown, placement, verdicts, Settings.session_gap_s)
     details = details_of(sheet, sheet.layout["item"])
-    thumbnails = _thumbnails(sheet)
+    thumbnails = _thumbnails(sheet, files)
     pictured = sheet.layout["item"].is_in(list(thumbnails))
     remark = f"an even sample of {len(items):,}; a CSV export has them all" if len(shown) < len(items) else ""
     facts = {"title": path.stem, "remark": remark, "edition": "", "tracked": len(tracks) > 0}
@@ -61,9 +64,10 @@ def _sample(items: pl.DataFrame, placement: Placement) -> pl.DataFrame:
     return items[_first_choice(items["id"].is_in(placement.estimates["id"].implode()), MOST_ITEMS)]
 
 
-def _thumbnails(sheet: Sheet) -> dict[int, str]:
+def _thumbnails(sheet: Sheet, files_of: PictureFiles) -> dict[int, str]:
     table = sheet.positions.with_columns(sheet.items["path"]).drop_nulls("path")
-    files = table[_first_choice(table["state"] != "fix", MOST_THUMBNAILS)].select("item", "path").rows()
+    table = table[_first_choice(table["state"] != "fix", MOST_THUMBNAILS)]
+    files = list(zip(table["item"], files_of(table["path"].to_list()), strict=True))
     side = THUMBNAIL_PX if len(files) <= _LARGE_THUMBNAILS_UP_TO else THUMBNAIL_PX // 2
     made: dict[int, str] = {}
     with progress("Making thumbnails", len(files)) as advance:

@@ -8,7 +8,6 @@ from contextlib import suppress
 import xxhash
 from PIL import Image
 
-from geofill.core.paths import text_to_path
 from geofill.describing.decode import open_picture
 from geofill.runtime.folders import cache_folder
 
@@ -19,7 +18,7 @@ _MOST_OBLONG = 3  # a panorama is made smaller than its short side asks for
 
 def render(path: str, shortest_side: int, kind: str = "jpeg", quality: int = 80) -> bytes:
     """Raises `UndecodableError`."""
-    picture = open_picture(text_to_path(path), shortest_side)
+    picture = open_picture(path, shortest_side)
     longest = round(shortest_side * min(max(picture.size) / min(picture.size), _MOST_OBLONG))
     picture.thumbnail((longest, longest), Image.Resampling.BICUBIC)
     picture.info.clear()
@@ -33,8 +32,10 @@ def preview(path: str) -> bytes:
 
 
 def thumbnail(path: str) -> bytes:
-    status = os.stat(text_to_path(path))
-    key = xxhash.xxh3_128_hexdigest(f"{path},{status.st_size},{status.st_mtime_ns},{status.st_ctime_ns}".encode())
+    status = os.stat(path)
+    key = xxhash.xxh3_128_hexdigest(
+        f"{path},{status.st_size},{status.st_mtime_ns},{status.st_ctime_ns}".encode(errors="surrogateescape")
+    )
     cached = cache_folder() / f"thumbnails-{THUMBNAIL_PX}" / key[:2] / f"{key[2:]}.jpg"
     with suppress(OSError):
         return cached.read_bytes()

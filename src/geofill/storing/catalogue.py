@@ -7,6 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import msgspec
+import xxhash
+
 from geofill.storing.database import open_database
 
 VERSION = 1
@@ -27,8 +30,10 @@ class Catalogue:
 
     def rows_in(self, folder: str) -> dict[str, Row]:
         """By file name."""
-        query = f"SELECT {self._columns} FROM files WHERE folder = ? AND reader = ?"
-        return {row[1]: row for row in self._database.execute(query, (folder, self._reader))}
+        query = f"SELECT {self._columns}, checksum FROM files WHERE folder = ? AND reader = ?"
+        stored = ((row[:-1], row[-1]) for row in self._database.execute(query, (folder, self._reader)))
+        # A damaged row loses its stamp, so its file is read again.
+        return {row[1]: row if _checksum(row) == checksum else (*row[:2], "") for row, checksum in stored}
 
     def add(self, rows: Iterable[Row]) -> None:
         self._new += rows
@@ -51,23 +56,27 @@ class Catalogue:
         if self._new or self._gone:
             with self._database:
                 self._database.executemany("DELETE FROM files WHERE folder = ? AND name = ?", self._gone)
-                self._database.executemany(
-                    f"INSERT OR REPLACE INTO files (reader, {self._columns}) VALUES ({self._reader}, {self._places})",
-                    self._new,
-                )
+                into = f"files (reader, {self._columns}, checksum) VALUES ({self._reader}, {self._places}, ?)"
+                self._database.executemany(f"REPLACE INTO {into}", [(*row, _checksum(row)) for row in self._new])
         self._new, self._gone, self._saved_at = [], [], time.monotonic()
+
+
+def _checksum(row: Row) -> int:
+    return xxhash.xxh3_64_intdigest(msgspec.msgpack.encode(row)) >> 1
 
 
 @contextmanager
 def open_catalogue(fields: Sequence[str], reader: int) -> Iterator[Catalogue]:
     """Rows that another version of the `reader` made are dropped. Finished work is saved even after Ctrl-C."""
     schema = (
-        f"CREATE TABLE files (folder TEXT, name TEXT, stamp TEXT, reader INTEGER, {', '.join(fields)},"
+        f"CREATE TABLE files (folder TEXT, name TEXT, stamp TEXT, reader INTEGER, {', '.join(fields)}, checksum,"
         " PRIMARY KEY (folder, name)) WITHOUT ROWID"
     )
     with open_database("catalogue", schema, VERSION) as database:
         present = {row[1] for row in database.execute("PRAGMA table_info(files)")}
-        for field in (field for field in fields if field not in present):  # one that a newer reader fills
+        for field in (
+            field for field in (*fields, "checksum") if field not in present
+        ):  # one that a newer reader fills
             with suppress(sqlite3.OperationalError):  # another scan has just added it
                 database.execute(f"ALTER TABLE files ADD COLUMN {field}")
         # No scan can use these, and among them may be the positions of photos that have been deleted since.

@@ -2,11 +2,12 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from geofill.core.errors import GeofillError
 from geofill.runtime.folders import state_folder
+from geofill.runtime.progress import notices
 
 _PATIENCE_S = 60  # for another process's transaction
 _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_TOOBIG)
@@ -47,6 +48,22 @@ def open_database(
         if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _SIGNS_OF_DAMAGE:
             raise DamagedError(path, error) from error
         raise GeofillError(f"{path} cannot be used: {error}") from error
+
+
+def afresh_if_damaged[Result](
+    opened: Callable[[], AbstractContextManager[sqlite3.Connection]],
+    work: Callable[[sqlite3.Connection], Result],
+    advice: str = "",
+) -> Result:
+    """For a file that holds nothing worth stopping for."""
+    try:
+        with opened() as database:
+            return work(database)
+    except DamagedError as error:
+        error.path.unlink(missing_ok=True)
+        notices.warning("%s was damaged, and is made afresh.%s", error.path, advice)
+    with opened() as database:
+        return work(database)
 
 
 @contextmanager

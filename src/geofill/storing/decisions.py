@@ -135,8 +135,8 @@ def _store(database: sqlite3.Connection, rows: pl.DataFrame, *, overwrite: bool 
     if rows.is_empty():
         return
     if overwrite:
-        others = "DELETE FROM files WHERE path = ? AND (device, taken, size, modified) IS NOT (?, ?, ?, ?)"
-        database.executemany(others, rows.select(SIGNS).iter_rows())
+        others = "DELETE FROM files WHERE path = ? AND (taken, size, modified) IS NOT (?, ?, ?)"
+        database.executemany(others, rows.select("path", "taken", "size", "modified").iter_rows())
     update = "UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in rows.columns) if overwrite else "NOTHING"
     values = ", ".join("?" * rows.width)
     database.executemany(

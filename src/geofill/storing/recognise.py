@@ -8,9 +8,11 @@ from geofill.core.paths import text_to_path
 
 SIGNS = ("path", "device", "taken", "size", "modified")
 
+# What a device is called depends on what else is scanned with it.
+_UNCHANGED = ("path", "taken", "size", "modified")
+_MODEL = pl.col("device").str.replace(r" #\S+$", "")
 # Surest first. Renaming, moving, copying, embedding and editing a date each leave some signs as they were.
 _MATCHES = (
-    SIGNS,
     ("name", "device", "taken", "size", "modified"),
     ("device", "taken", "size", "modified"),
     ("path", "device", "dated"),
@@ -52,13 +54,15 @@ def confusable(files: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
 
 def recognise(known: pl.DataFrame, present: pl.DataFrame) -> pl.DataFrame:
     """Pairs each `known` file's `path` with its `id` among the `present` ones, where there is exactly one."""
-    same = known.join(present, on=SIGNS).select("path", "id")
-    lost = known.join(same, on="path", how="anti").filter(pl.col("device").is_in(present["device"].unique().implode()))
+    same = known.join(present, on=_UNCHANGED).select("path", "id")
+    lost = known.join(same, on="path", how="anti").filter(
+        _MODEL.is_in(present.select(_MODEL.unique()).to_series().implode())
+    )
     if lost.is_empty():
         return same
     lost, present, here = _derived(lost), _derived(present.join(same, on="id", how="anti")), present["path"]
     pairs = []
-    for signs in _MATCHES[1:]:
+    for signs in _MATCHES:
         found = _only_pairs(lost, present, signs)
         # A file that is still in its old place outside this library was copied, and keeps its decision to itself.
         elsewhere = found.filter(~pl.col("path").is_in(here.implode()))["path"]
@@ -70,6 +74,7 @@ def recognise(known: pl.DataFrame, present: pl.DataFrame) -> pl.DataFrame:
 
 def _derived(files: pl.DataFrame) -> pl.DataFrame:
     return files.with_columns(
+        _MODEL,
         name=pl.col("path").str.extract(r"([^/\\]+)$"),
         kind=pl.col("path").str.extract(r"\.([^./\\]+)$").str.to_lowercase(),
         dated=pl.col("taken").replace("", None),

@@ -10,8 +10,7 @@ from typing import Any
 import polars as pl
 import xxhash
 
-from geofill.runtime.progress import notices
-from geofill.storing.database import DamagedError, decoding, open_database
+from geofill.storing.database import afresh_if_damaged, decoding, open_database
 
 _VERSION = 1
 _SCHEMA = """
@@ -85,15 +84,9 @@ def options_by_folder() -> list[tuple[list[str], dict[str, Any]]]:
 
 
 def _afresh_if_damaged[Result](work: Callable[[sqlite3.Connection], Result]) -> Result:
-    """Nothing here is worth stopping for: tracks, clocks and companions are kept with the decisions."""
-    try:
-        with open_database("runs", _SCHEMA, _VERSION) as database:
-            return work(database)
-    except DamagedError as error:
-        error.path.unlink(missing_ok=True)
-        notices.warning("%s was damaged, and is made afresh. Give any option such as --max-radius again.", error.path)
-    with open_database("runs", _SCHEMA, _VERSION) as database:
-        return work(database)
+    """Tracks, clocks and companions are kept with the decisions, so little is lost."""
+    advice = " Give any option such as --max-radius again."
+    return afresh_if_damaged(lambda: open_database("runs", _SCHEMA, _VERSION), work, advice)
 
 
 def _checksum_of(frames: dict[str, bytes]) -> str:

@@ -38,6 +38,8 @@ class Statement:
     """The recorded times of some of its pictures. By these it follows them when they move."""
     example: str | None = None
     """The path of one of its pictures. While that exists, the same pictures elsewhere are copies."""
+    album: str | None = None
+    """The album that it was given for, on a server."""
     made: int = 0
     """Nanoseconds since 1970. Of two statements about one picture, the later counts."""
 

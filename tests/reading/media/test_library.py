@@ -11,8 +11,10 @@ import pytest
 import geofill
 from geofill.api.inputs import load_inputs
 from geofill.core.paths import text_to_path
+from geofill.reading.media.record import NUMBERS, READER, TEXTS
 from geofill.reading.media.stamp import is_unchanged
 from geofill.runtime.folders import state_folder
+from geofill.storing.catalogue import open_catalogue
 from tests.reading.media.making import keys, movie, photo, scanned, takeout, xmp
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs links, pipes and names that are not UTF-8")
@@ -122,13 +124,20 @@ def catalogue(statement):
         return database.execute(statement).fetchall()
 
 
+def remember_titles(folder):
+    """Gives the catalogue's rows a title that no file has."""
+    at = 3 + TEXTS.index("title")
+    with open_catalogue((*TEXTS, *NUMBERS), READER) as known:
+        known.add((*row[:at], "remembered", *row[at + 1 :]) for row in known.rows_in(str(folder)).values())
+
+
 def test_a_second_scan_reads_only_what_changed(tmp_path):
     for name in ("same", "edited", "gains", "loses", "json", "deleted", "gone/a"):
         photo(tmp_path / f"{name}.jpg")
     (tmp_path / "loses.xmp").write_bytes(xmp((1, 1)))
     takeout(tmp_path / "json.jpg.json")
     before = load_inputs(tmp_path).items
-    catalogue("UPDATE files SET title = 'remembered'")
+    remember_titles(tmp_path)
 
     edited, status = tmp_path / "edited.jpg", (tmp_path / "edited.jpg").stat()
     edited.write_bytes(edited.read_bytes().replace(b"2024", b"2025"))
@@ -155,9 +164,10 @@ def test_a_second_scan_reads_only_what_changed(tmp_path):
 def test_what_an_earlier_release_read_is_read_again_once(tmp_path):
     photo(tmp_path / "a.jpg")
     geofill.scan(tmp_path)
-    catalogue("UPDATE files SET title = 'remembered', reader = 1")
+    remember_titles(tmp_path)
+    catalogue("UPDATE files SET reader = 1")
     assert scanned(tmp_path, "title") == {"a.jpg": None}
-    catalogue("UPDATE files SET title = 'remembered'")
+    remember_titles(tmp_path)
     assert scanned(tmp_path, "title") == {"a.jpg": "remembered"}
     assert catalogue("SELECT count(*) FROM files") == [(1,)]
 

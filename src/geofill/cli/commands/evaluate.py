@@ -14,7 +14,9 @@ _OUT = "Scores as .json, .csv, .tsv or .parquet; a plot as .png, .svg or .pdf; a
 
 
 def evaluate(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Folders, media files or tables.")],
+    inputs: Annotated[
+        list[str], Argument(metavar="INPUT...", help="Folders, media files, tables or an Immich server.")
+    ],
     hide: Annotated[Hide | None, Option(help=_HIDE)] = None,
     share: Annotated[float, Option(metavar="0.2", help="How much to hide: of items, of a session, or of users.")] = 0.2,
     seed: Annotated[int, Option(metavar="N", help="The same seed hides the same items.")] = 0,
@@ -43,6 +45,7 @@ def evaluate(
     max_radius: placing.MaxRadius = None,
     session_gap: placing.SessionGap = None,
     gazetteer: placing.Gazetteer = None,
+    album: placing.Album = None,
     model: placing.Model = None,
     neighbours: Annotated[int, Option(metavar="N", min=1, help="As for locate.")] = 25,
     reach: Annotated[str | None, Option(metavar="DISTANCE", help="As for locate.")] = None,

@@ -10,7 +10,9 @@ from geofill.placing.settings import Aggregate, Distance, Method
 
 
 def locate(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Folders, media files or tables.")],
+    inputs: Annotated[
+        list[str], Argument(metavar="INPUT...", help="Folders, media files, tables or an Immich server.")
+    ],
     track: placing.Track = None,
     clock: placing.Clock = None,
     same_moment: placing.SameMoment = None,
@@ -23,6 +25,7 @@ def locate(
     max_radius: placing.MaxRadius = None,
     session_gap: placing.SessionGap = None,
     gazetteer: placing.Gazetteer = None,
+    album: placing.Album = None,
     model: placing.Model = None,
     cluster: placing.Cluster = None,
     out: Annotated[

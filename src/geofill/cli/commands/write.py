@@ -1,6 +1,5 @@
 """`geofill write`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -11,7 +10,7 @@ _SHOWN_BEFORE_ASKING = 10
 
 
 def write(
-    folder: Annotated[Path, Argument(metavar="FOLDER", help="The library.")],
+    folder: Annotated[str, Argument(metavar="FOLDER", help="The library: a folder, or an Immich server.")],
     embed: Annotated[bool, Option("--embed", help="Write inside the files, where that is safe.")] = False,
     lightroom: Annotated[bool, Option("--lightroom", help="Name sidecars IMG.xmp, as Lightroom does.")] = False,
     altitude: Annotated[bool, Option("--altitude", help="Also write the altitude from a track.")] = False,
@@ -31,6 +30,7 @@ def write(
     max_radius: placing.MaxRadius = None,
     session_gap: placing.SessionGap = None,
     gazetteer: placing.Gazetteer = None,
+    album: placing.Album = None,
     model: placing.Model = None,
     cluster: placing.Cluster = None,
 ) -> None:

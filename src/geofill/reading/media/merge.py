@@ -16,7 +16,7 @@ from geofill.reading.media.values import has_zone, seconds_since
 from geofill.reading.media.video_times import start_of_video
 
 _OVERRULED = "an earlier estimate in its sidecar hides its own position: `geofill write` takes that out"
-_SCANNER = re.compile(r"scan|noritsu|perfection|opticfilm|plustek|^sp-?(500|[123]000)|fastfoto|^ff-6[48]0|^ls-\d+")
+SCANNER = re.compile(r"scan|noritsu|perfection|opticfilm|plustek|^sp-?(500|[123]000)|fastfoto|^ff-6[48]0|^ls-\d+")
 
 
 class _Position(NamedTuple):
@@ -183,7 +183,7 @@ def _origin(name: str, inside: Tags, everything: Tags, is_video: bool, marks: li
     if found := everything.origin or origin_in(name):
         return found
     if everything.make or everything.model:
-        scanner = _SCANNER.search((everything.model or "").lower()) or _SCANNER.search((everything.make or "").lower())
+        scanner = SCANNER.search((everything.model or "").lower()) or SCANNER.search((everything.make or "").lower())
         return "scan" if scanner else None
     # What we wrote into a file does not make it a camera's.
     has_time = not any("CorrectedTime" in each and "RecordedTime" not in each for each in marks)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from geofill.core.flags import Flag
 from geofill.core.mark import Mark
 
-_FILLER = re.compile(
+FILLER = re.compile(
     r"[A-Z ]*DIGITAL (STILL )?CAMERA|SONY DSC|SAMSUNG( [A-Z ]+)?|DCIM\\.*|\w+_PICTURE|LEAD Technologies.*|Exif_JPEG.*"
     r"|(?i:default|smart|dav|cof|mde|rbt|rpt|sdr|hdr|oznor|ptr|edf|btr|bty|qrf|smacap_\w+)"
 )
@@ -91,7 +91,7 @@ class Tags:
 
 def caption_of(text: str | None) -> str | None:
     """Without what cameras put in the description when the photographer has said nothing."""
-    return None if not text or _FILLER.fullmatch(text) else text
+    return None if not text or FILLER.fullmatch(text) else text
 
 
 def text_of(raw: bytes | None) -> str | None:

@@ -1,0 +1,149 @@
+"""`geofill.pin`: says where files, folders or albums are."""
+
+import os
+import re
+from typing import NamedTuple
+
+import polars as pl
+
+from geofill.api.inputs import Inputs, Loaded, load_inputs, several
+from geofill.core.errors import InputError
+from geofill.core.geo import metres_between, points_of, to_points
+from geofill.core.items import conform
+from geofill.storing.decisions import PINS, VERDICTS, read_decisions, save_decisions
+from geofill.text.units import read_metres, spell_metres
+
+Place = str | tuple[float, float]
+
+_POINT_RADIUS_M = 25.0
+_CLEAR_CHANCE = 0.8
+_SAME_M = 2.5
+_COORDINATES = re.compile(
+    r"\(?\s*([-+−]?[\d.]+)°?\s*([NS]?)\s*[,;\s]\s*([-+−]?[\d.]+)°?\s*([EW]?)\s*\)?", re.IGNORECASE
+)
+
+
+class Pin(NamedTuple):
+    place: str
+    lat: float
+    lon: float
+    radius_m: float
+
+
+class Pinned(NamedTuple):
+    pins: pl.DataFrame
+    """`id`, `path` and the fields of `Pin`: those that were made or taken back, or else all that there are."""
+    passed_over: int
+    """Items that have a position of their own, or one from review."""
+
+
+def pin(
+    paths: Inputs,
+    at: Place | None = None,
+    *,
+    radius: str | float | None = None,
+    undo: bool = False,
+    album: str | None = None,
+    gazetteer: str | os.PathLike[str] | None = None,
+) -> pl.DataFrame:
+    """Says that these files, folders or assets are `at` a named place or a latitude and longitude. Changes no input.
+
+    Returns a row for each item that was pinned, or with `undo` unpinned. With neither, it lists the pins.
+    """
+    return run_pin(paths, at, radius=radius, undo=undo, album=album, gazetteer=gazetteer).pins
+
+
+def run_pin(
+    paths: Inputs,
+    at: Place | None,
+    *,
+    radius: str | float | None,
+    undo: bool,
+    album: str | None,
+    gazetteer: str | os.PathLike[str] | None,
+) -> Pinned:
+    if undo and at is not None:
+        raise InputError("give either --at or --undo")
+    if radius is not None and at is None:
+        raise InputError("--radius needs --at")
+    new = None if at is None else find_place(at, radius, gazetteer)
+    loaded = load_inputs(paths, album=album)
+    if loaded.has_tables or not loaded.prefixes:
+        raise InputError(
+            "only photos, videos, folders and Immich's assets can be pinned; in a table, fill in lat and lon"
+        )
+    items, decisions = loaded.items, read_decisions(loaded.items)
+    if new is None and not undo:
+        return Pinned(_listed(decisions.pins, items), 0)
+
+    # What an earlier pin has stored must not outlive it.
+    stored = items.filter(source="estimate").join(decisions.pins, on="id")
+    from_pin = metres_between(points_of(stored), to_points(stored["pin_lat"], stored["pin_lon"]))
+    outdated = stored.filter(from_pin < _SAME_M).select("id", outdated_lat="lat", outdated_lon="lon")
+    if new is None:
+        save_decisions(items, conform(decisions.pins.select("id"), PINS), outdated)
+        return Pinned(_listed(decisions.pins, items), 0)
+
+    # A picture that was placed by itself in review is known better than its folder is.
+    replaced = decisions.verdicts.filter(
+        (pl.col("verdict") == "rejected") | pl.col("id").is_in(_named_singly(paths, loaded))
+    )
+    open_items = items.filter(pl.col("source").fill_null("estimate") == "estimate")
+    open_items = open_items.join(decisions.verdicts.join(replaced, on="id", how="anti"), on="id", how="anti")
+    pins = open_items.select("id", **{f"pin_{name}": pl.lit(value) for name, value in new._asdict().items()})
+    save_decisions(items, pins, outdated, conform(replaced.select("id"), VERDICTS))
+    return Pinned(_listed(pins, items), len(items) - len(pins))
+
+
+def find_place(at: Place, radius: str | float | None, gazetteer: str | os.PathLike[str] | None) -> Pin:
+    """Raises an `InputError` that lists the choices, unless one of them is far the likeliest."""
+    text = at.strip() if isinstance(at, str) else ", ".join(f"{degrees:.7f}" for degrees in at)
+    found = _at_coordinates(text) or _at_name(text, gazetteer)
+    if radius is not None and not 0 < (metres := read_metres(radius)) <= 20_000_000:
+        raise InputError(f"--radius {radius}: expected a distance above 0 that fits on the Earth")
+    return found if radius is None else found._replace(radius_m=metres)
+
+
+def _at_coordinates(text: str) -> Pin | None:
+    if not (found := _COORDINATES.fullmatch(text)):
+        return None
+    try:
+        lat, lon = (
+            float(found[n].replace("−", "-")) * (-1 if found[n + 1].upper() in ("S", "W") else 1) for n in (1, 3)
+        )
+    except ValueError:
+        return None
+    if abs(lat) > 90 or abs(lon) > 180 or lat == lon == 0:
+        raise InputError(f"--at {text}: expected a latitude up to 90 and then a longitude up to 180, not both 0")
+    return Pin(f"{lat:.5f}, {lon:.5f}", lat, lon, _POINT_RADIUS_M)
+
+
+def _at_name(text: str, gazetteer: str | os.PathLike[str] | None) -> Pin:
+    from geofill.gazetteer.load import Gazetteer
+    from geofill.gazetteer.search import search_places
+
+    found = search_places(text, gazetteer=Gazetteer(None if gazetteer is None else os.fspath(gazetteer)))
+    if found.is_empty():
+        raise InputError(
+            f'--at: no place is called "{text}". Try a town nearby with --radius, or LAT,LON as in 48.858,2.294.'
+        )
+    choices = [Pin(*row) for row in found.select("label", "lat", "lon", "radius_m").iter_rows()]
+    if exact := [one for one in choices if "," in text and one.place.casefold() == text.casefold()]:
+        return exact[0]
+    if found["chance"][0] >= _CLEAR_CHANCE:
+        return choices[0]
+    lines = (f'\n  "{one.place}"  {one.lat:.4f},{one.lon:.4f} ±{spell_metres(one.radius_m)}' for one in choices)
+    raise InputError(f'--at: "{text}" is not one place for sure. Give one of these, or its position:{"".join(lines)}')
+
+
+def _named_singly(paths: Inputs, loaded: Loaded) -> list[str]:
+    names = [os.path.basename(one) for one in several(paths) if not os.path.isdir(one)]
+    return loaded.items.filter(pl.col("id").str.extract(r"([^/\\]+)$").is_in(names))["id"].to_list()
+
+
+def _listed(pins: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    return (
+        items.select("id", "path")
+        .join(pins, on="id", maintain_order="left")
+        .rename(lambda name: name.removeprefix("pin_"))
+    )

@@ -1,0 +1,1 @@
+"""Where items come from and positions go: folders, tables and servers, behind the protocols in `base`."""

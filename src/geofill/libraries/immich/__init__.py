@@ -1,0 +1,1 @@
+"""An Immich server as a library."""
