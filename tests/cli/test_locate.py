@@ -49,7 +49,7 @@ def test_a_camera_and_a_track_take_one_command(run, folder, track, tmp_path):
     assert metres_between(points_of(found), truth).max() < 1
     assert found["status"].to_list() == ["confident"] * 5
     assert "walk.gpx" in found["reason"][0]
-    assert pl.read_csv(tmp_path / "found.candidates.csv")["rank"].to_list() == [1] * 5
+    assert pl.read_csv(tmp_path / "found.candidates.csv")["rank"].to_list() == [1, 2] * 5
     assert "Simulated Camera" in done.stdout
     assert "geofill write" in done.stdout
 

@@ -47,7 +47,7 @@ def test_a_photo_between_two_close_ones_is_confident_and_says_why():
     found = only(table((0, BERLIN), (1, None), (5, (52.5205, 13.405)), id=["a.jpg", "b.jpg", "c.jpg"]))
     assert (found["status"], found["method"]) == ("confident", "auto")
     assert off(found, BERLIN) < 60
-    assert found["reason"].startswith("60 s after a.jpg")
+    assert found["reason"].startswith("1 min after a.jpg")
     assert "Germany" in found["place"]
 
 

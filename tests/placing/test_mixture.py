@@ -5,16 +5,16 @@ from hypothesis import strategies as st
 
 from geofill.core.geo import EARTH_RADIUS_M, metres_between, to_points
 from geofill.placing.fusion.calibration import corrected
-from geofill.placing.fusion.mixture import Mixture, agree, best_bump, radius_holding
+from geofill.placing.fusion.mixture import Mixture, best_component, product, radius_holding
 
 
 def east(metres):
     return to_points(np.zeros(np.shape(metres)), np.degrees(np.divide(metres, EARTH_RADIUS_M)))
 
 
-def belief(*bumps, background=1e-9):
-    """One item's bumps, each as metres east, spread and weight."""
-    metres, spread, weight = np.array([bumps], float).transpose(2, 0, 1)
+def belief(*components, background=1e-9):
+    """One item's components, each as metres east, spread and weight."""
+    metres, spread, weight = np.array([components], float).transpose(2, 0, 1)
     return Mixture(east(metres), spread, weight, np.full(weight.shape, background), np.zeros(weight.shape, int))
 
 
@@ -30,7 +30,7 @@ def test_the_radius_holds_nine_in_ten_of_a_sample(apart, first, second, weight):
 
 def test_two_distant_candidates_give_one_of_them_and_a_wide_radius():
     torn = belief((0, 20, 0.45), (50_000, 20, 0.55))
-    point = torn.points[0, best_bump(torn)]
+    point = torn.points[0, best_component(torn)]
     assert metres_between(point, east(50_000)) < 1
     assert radius_holding(torn, point, 0.9) > 49_000
 
@@ -38,16 +38,16 @@ def test_two_distant_candidates_give_one_of_them_and_a_wide_radius():
 def test_a_match_sharpens_a_vague_prior_and_cannot_move_a_tight_one():
     match = belief((800, 20, 0.6))
     vague, tight = (
-        agree(belief((0, spread, 1), background=0), belief((800, 20, 0.6), background=1e-8)) for spread in (1500, 8)
+        product(belief((0, spread, 1), background=0), belief((800, 20, 0.6), background=1e-8)) for spread in (1500, 8)
     )
-    assert metres_between(vague.points[0, best_bump(vague)], match.points[0]) < 1
-    assert best_bump(tight) == 0
+    assert metres_between(vague.points[0, best_component(vague)], match.points[0]) < 1
+    assert best_component(tight) == 0
     assert vague.weight.sum() == pytest.approx(1)
 
 
 def test_no_opinion_changes_nothing():
     prior = belief((0, 50, 0.7), (400, 90, 0.3), background=0)
-    assert agree(prior, belief((100, 10, 0))).weight[0] == pytest.approx([0.7, 0.3, 0])
+    assert product(prior, belief((100, 10, 0))).weight[0] == pytest.approx([0.7, 0.3, 0])
 
 
 def test_trials_correct_small_and_large_radii_apart():

@@ -3,7 +3,7 @@
 import polars as pl
 
 from geofill.placing.settings import Settings
-from geofill.placing.timeline.given import told
+from geofill.placing.timeline.same_moment import told
 
 
 def as_recorded(items: pl.DataFrame, settings: Settings) -> pl.DataFrame:

@@ -57,11 +57,13 @@ def print_devices(run: Run) -> None:
 
 
 def print_findings(run: Run) -> None:
-    """The clocks, largest stretch first, and the anchors that were not believed."""
+    """The clocks, largest stretch first, the anchors that were not believed, and the open questions."""
     clocks = run.placement.clocks.filter(pl.col("basis") != "unknown").sort("items", descending=True)
     lines = clocks["summary"].drop_nulls().unique(maintain_order=True)
     ignored = run.placement.ignored.select(pl.format("{}: {}", "id", "reason")).to_series()
-    for title, found in (("Clocks", lines), ("Ignored positions", ignored)):
+    asked = run.placement.estimates["question"].drop_nulls().value_counts().sort("count", "question", descending=True)
+    questions = pl.Series([f"{counted(count, 'item')}: {question}" for question, count in asked.iter_rows()])
+    for title, found in (("Clocks", lines), ("Not believed", ignored), ("To settle", questions)):
         if len(found):
             say()
             say(f"{title}:")

@@ -1,4 +1,4 @@
-"""Names for the array types that the packages hand to each other."""
+"""Names for the array types that the packages hand to each other, and a few operations that NumPy lacks."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,3 +8,21 @@ Matrix = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.int64]
 """Row numbers in a table of items."""
+
+
+def evenly_spaced(among: Rows, count: int) -> Rows:
+    """At most `count` of them."""
+    return among if len(among) <= count else among[((np.arange(count) + 0.5) * len(among) / count).astype(np.int64)]
+
+
+def unit(vectors: Matrix) -> Matrix:
+    """Scaled to length 1 along the last axis. Zero stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return np.asarray(vectors / np.maximum(lengths, np.float32(1e-20))[..., None])
+
+
+def moving_sum(values: Matrix | Floats, reach: int) -> Floats:
+    """Along the last axis, over `reach` places to either side, or as many as there are."""
+    padding = [(0, 0)] * (values.ndim - 1) + [(reach + 1, reach)]
+    total = np.cumsum(np.pad(values, padding), axis=-1, dtype=np.float64)
+    return total[..., 2 * reach + 1 :] - total[..., : -2 * reach - 1]

@@ -7,24 +7,28 @@ import polars as pl
 
 from geofill.placing.candidates import ITEM_NAME
 from geofill.placing.collection import Collection
-from geofill.placing.explain import explain, told
+from geofill.placing.context import Context
+from geofill.placing.explain import CAUSES, as_seen_from, explain
 from geofill.placing.fusion.belief import Belief, believe
 from geofill.placing.fusion.calibration import calibrated_radius
 from geofill.placing.settings import Settings
-from geofill.placing.sources.movement.trails import without_repeats
+from geofill.placing.sources.movement.trails import AGED_M
+from geofill.placing.status import Cause
 from geofill.placing.timeline.timeline import Timeline
+
+_BEST_FIX_M = 10
 
 
 def auto(collection: Collection, timeline: Timeline, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The estimates and the ranked candidates, both by `row`."""
-    phantoms = collection.items["id"].is_in(timeline.ignored["id"].implode()).to_numpy()
-    collection = collection.hiding(phantoms, collection.asked)
-    timeline, shots = without_repeats(timeline, collection.located[: collection.own]), _shots(collection)
+    outliers = collection.items["id"].is_in(timeline.ignored["id"].implode()).to_numpy()
+    collection = collection.hiding(outliers, collection.asked)
+    shots = _shots(collection)
     leaders = shots.filter(pl.col("row") == pl.col("leader"))["row"].to_numpy()
     leading = replace(collection, only=leaders)
-    belief = believe(leading, timeline, settings)
-    estimates = explain(belief, calibrated_radius(belief, leading, timeline, settings), leading, timeline, settings)
-    estimates = pl.concat([estimates, _located_twins(shots, collection)], how="diagonal")
+    belief = believe(context := Context(leading, timeline, settings))
+    estimates = explain(belief, calibrated_radius(belief, context), context)
+    estimates = pl.concat([estimates, _located_twins(shots, collection, timeline, settings)], how="diagonal")
     return _for_each_file(estimates, shots), _for_each_file(_ranked(belief, leading, settings.candidates), shots)
 
 
@@ -44,34 +48,40 @@ def _shots(collection: Collection) -> pl.DataFrame:
     )
 
 
-def _located_twins(shots: pl.DataFrame, collection: Collection) -> pl.DataFrame:
+def _located_twins(shots: pl.DataFrame, collection: Collection, timeline: Timeline, settings: Settings) -> pl.DataFrame:
+    """The estimates of shots that have a located file: its position, as good as its fix."""
     leaders = np.unique(shots["leader"].to_numpy())
     rows = leaders[collection.located[leaders]]
-    return (
-        collection.items.select(pl.all().gather(rows))
-        .with_columns(row=rows, status=pl.lit("confident"), score=1.0)
-        .select(
-            *("row", "lat", "lon", "status", "score"),
-            radius_m=(1.5 * pl.col("accuracy_m").fill_null(0)).clip(15).ceil(),
-            reason="the same shot as " + ITEM_NAME,
-            before="id",
-        )
+    accuracy_m = pl.max_horizontal("accuracy_m", AGED_M, _BEST_FIX_M)
+    twins = collection.items.select(pl.all().gather(rows)).hstack(
+        timeline.moments.select("age_s", "age_is_dated")[rows]
+    )
+    twins = twins.with_columns(row=rows, radius_m=(1.5 * accuracy_m).ceil())
+    rough = pl.col("radius_m") > settings.max_radius_m
+    cause = pl.when(rough).then(CAUSES[Cause.ROUGH_FIX])
+    return twins.select(
+        *("row", "lat", "lon", "radius_m"),
+        status=pl.when(rough).then(pl.lit("unsure")).otherwise(pl.lit("confident")),
+        score=1 / (1 + (pl.col("radius_m") / 3 / settings.max_radius_m) ** 2),
+        cause=cause,
+        reason=pl.concat_str("the same shot as " + ITEM_NAME, cause, separator="; ", ignore_nulls=True),
+        before="id",
     )
 
 
 def _ranked(belief: Belief, collection: Collection, count: int) -> pl.DataFrame:
     """The chosen candidate first, then the others by weight. Those at one position count as one."""
     mixture = belief.mixture
-    item, bump = np.nonzero(mixture.weight > 0.01)
-    item, bump = (np.r_[pair] for pair in ((np.arange(len(belief.chosen)), item), (belief.chosen, bump)))
+    item, component = np.nonzero(mixture.weight > 0.01)
+    item, component = (np.r_[pair] for pair in ((np.arange(len(belief.chosen)), item), (belief.chosen, component)))
     is_choice = np.arange(len(item)) < len(belief.chosen)
-    kept = (mixture.weight[item, bump] > 0) & (is_choice | (bump != belief.chosen[item]))
-    item, bump = item[kept], bump[kept]
+    kept = (mixture.weight[item, component] > 0) & (is_choice | (component != belief.chosen[item]))
+    item, component = item[kept], component[kept]
     weighed = pl.DataFrame(
         {
             "row": collection.asked[item],
-            "candidate": mixture.candidate[item, bump],
-            "score": mixture.weight[item, bump],
+            "candidate": mixture.candidate[item, component],
+            "score": mixture.weight[item, component],
             "chosen": is_choice[kept],
         }
     )
@@ -83,5 +93,5 @@ def _ranked(belief: Belief, collection: Collection, count: int) -> pl.DataFrame:
         .with_columns(rank=1 + pl.int_range(pl.len()) - pl.col("row").search_sorted(pl.col("row"), side="left"))
         .filter(pl.col("rank") <= count)
     )
-    details = told(belief.candidates[best["candidate"]], best["row"], collection)
+    details = as_seen_from(belief.candidates[best["candidate"]], best["row"], collection)
     return best.select("row", "rank", "lat", "lon", "score").hstack(details.select("evidence", "anchor", "why"))

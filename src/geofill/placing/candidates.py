@@ -1,6 +1,27 @@
 """The two shapes in which positions are proposed."""
 
+from enum import StrEnum
+
 import polars as pl
+
+
+class Kind(StrEnum):
+    """The values of `evidence` that fusion and explanations know. A source may use others."""
+
+    TIME = "time"
+    PLACES = "places"
+    CLOCK = "clock"
+    """Where the item was under another clock error."""
+    COMPANION = "companion"
+    """Where it was with another companion, or merely near one."""
+    PICTURES = "pictures"
+    COPY = "copy"
+    WORDS = "words"
+    FOLDER = "folder"
+    SCENERY = "scenery"
+    SEQUENCE = "sequence"
+    USUAL = "usual"
+
 
 CANDIDATES = pl.Schema(
     {
@@ -9,7 +30,7 @@ CANDIDATES = pl.Schema(
         "lon": pl.Float64,
         "spread_m": pl.Float64,  # if this candidate is the right one, half of the truths lie within this of it
         "weight": pl.Float64,  # the chance that it is right; what an item's weights leave of 1 means "no idea"
-        "evidence": pl.String,  # time, places, pictures, copy, words, folder, scenery, sequence or usual
+        "evidence": pl.String,  # see `Kind`
         "anchor": pl.Int64,  # the row of the located item behind it, if there is one
         "why": pl.String,  # a phrase for the reason: `looks like IMG_2041.HEIC`
     }

@@ -66,7 +66,7 @@ class Density:
         return self._levels[level]
 
     def at(self, points: Floats, spread_m: Floats) -> Floats:
-        """The share of all visits per m², seen through a bump of this spread."""
+        """The share of all visits per m², seen through a component of this spread."""
         density, levels = np.full(len(points), ELSEWHERE / _LAND_M2), level_for(2 * spread_m)
         for level in np.unique(levels) if len(self.points) else ():
             at, spots = levels == level, self.spots(level)

@@ -1,101 +1,87 @@
-"""Says, for each estimate of `auto`, how sure it is and why."""
+"""Codes in, sentences out: the reason for each estimate of `auto`. Nothing reads these sentences."""
+
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
 from geofill.core.arrays import Floats
-from geofill.core.geo import metres_between, to_degrees
-from geofill.core.items import DATE_ONLY
+from geofill.core.geo import metres_between
+from geofill.placing.candidates import Kind
 from geofill.placing.collection import Collection
+from geofill.placing.context import Context
 from geofill.placing.fusion.belief import Belief
-from geofill.placing.fusion.mixture import share_within
-from geofill.placing.settings import Settings
-from geofill.placing.sources.movement.options import LOGGED_S, LONG_AWAY_S, away_seconds
+from geofill.placing.questions import questions
+from geofill.placing.sources.movement.options import LOGGED_S, away_seconds
 from geofill.placing.sources.movement.timed import Timed
-from geofill.placing.timeline.stamps import DAY_S
-from geofill.placing.timeline.timeline import Timeline
+from geofill.placing.status import BY_TIME, IS_TIMED, Cause, assess
+from geofill.placing.timeline.timeline import Basis
+from geofill.text.times import spell_error, spell_span
 
-_STRONG = 0.8
-_FAR_OFF = 5  # times the largest confident radius
-_FAR_OFF_CHANCE, _FAR_OFF_BY_WORDS = 0.05, 0.025  # captions also mislead in ways that no trial shows
 _NOT_A_CAMERA = {"screenshot": "a screenshot", "scan": "a scan", "download": "a download or a forwarded copy"}
+_SETTLE = "--clock or --same-moment"
+_DEVICE, _COMPANION = pl.col("device"), pl.col("companion")
+CAUSES: dict[Cause, pl.Expr] = {
+    Cause.UNREADABLE: pl.col("problem"),
+    Cause.NO_ANCHORS: pl.lit("nothing has a position to go by: add a track, or photos with GPS"),
+    Cause.NOT_A_CAMERA: "it looks like "
+    + pl.col("origin").replace_strict(_NOT_A_CAMERA, default="no camera's own picture"),
+    Cause.SAID_APART: pl.format(
+        "{} was not with {}, as given; a --track of its own would place it", _DEVICE, _COMPANION
+    ),
+    Cause.CLOCK: pl.lit(f"another error of its clock fits too; {_SETTLE} would settle it"),
+    Cause.COMPANION: pl.format(
+        "nothing shows that {} was with {} then; --together would settle it", _DEVICE, _COMPANION
+    ),
+    Cause.CLOCK_AND_COMPANION: pl.format(
+        "nothing shows that {} was with {} then, or what its clock said; --together with --clock would settle it",
+        _DEVICE,
+        _COMPANION,
+    ),
+    Cause.ADRIFT: pl.format(
+        f"{{}} has no position within a day of it; if its date is wrong, give {_SETTLE}", _COMPANION
+    ),
+    Cause.NO_TIME: pl.lit("it has no time, and no picture or caption tells the place"),
+    Cause.NOTHING_NEAR: pl.lit("nothing near it in time has a position"),
+    Cause.LONG_GAP: pl.lit("no position is known within 2 hours of it"),
+    Cause.DATE_ONLY: pl.lit("only its date is known"),
+    Cause.SPARSE_ANCHORS: pl.lit("the known positions around it are too far apart, in time or place"),
+    Cause.VAGUE_CONTENT: pl.lit("its picture or caption does not pin the place closely"),
+    Cause.WEAK_CONTENT: pl.lit("no picture or caption settles it, and a folder can hold pictures from anywhere"),
+    Cause.DISTANT_RIVAL: pl.lit("a distant place fits it too"),
+    Cause.ROUGH_FIX: pl.lit("the fix of that shot is rough"),
+}
 
 
-def explain(
-    belief: Belief, radius_m: Floats, collection: Collection, timeline: Timeline, settings: Settings
-) -> pl.DataFrame:
+def explain(belief: Belief, radius_m: Floats, context: Context) -> pl.DataFrame:
     """`row` and the columns of `DETAILED_ESTIMATES` that depend on the method."""
-    asked, mixture = collection.asked, belief.mixture
-    winners = _winners(belief, collection)
-    lat, lon = to_degrees(belief.points)
-    wide = np.full(len(asked), float(settings.max_radius_m))
-    facts = pl.DataFrame(
-        {
-            "row": asked,
-            "lat": lat,
-            "lon": lon,
-            "radius_m": np.ceil(radius_m),
-            "score": share_within(mixture, belief.points, wide),
-            "far_off": 1 - share_within(mixture, belief.points, _FAR_OFF * wide),
-        },
-        nan_to_null=True,
-    ).with_columns(
-        *winners,
-        _stands_alone(belief, settings),
-        *collection.items.select("taken", "origin", "problem")[asked],
-        *timeline.moments.select("vouched", "note")[asked],
+    winners, clocks = _winners(belief, context.collection), context.timeline.clocks
+    facts = assess(belief, radius_m, winners["evidence"], context).hstack(winners.drop("evidence"))
+    facts = facts.join(_neighbours(context.timed, context.collection), on="row", how="left", maintain_order="left")
+    wrong = pl.col("basis").is_in([Basis.GIVEN, Basis.FOUND]) & (pl.col("ahead_s").abs() >= 1)
+    noted = clocks.select("device", "companion", error=pl.when(wrong).then(_spelled(clocks["ahead_s"], spell_error)))
+    facts = facts.hstack(noted.select(pl.all().gather(facts["stretch"])))
+    present = [Cause(code) for code in facts["code"].drop_nulls().unique()]
+    cause = pl.coalesce(
+        pl.lit(None, pl.String), *(pl.when(pl.col("code") == code).then(CAUSES[code]) for code in present)
     )
-    facts = facts.join(_neighbours(belief.timed, collection), on="row", how="left", maintain_order="left")
-    unplaced = pl.col("lat").is_null() | (pl.col("problem").is_not_null() & _GUESS)
-    facts = facts.with_columns(pl.when(~unplaced).then(pl.col("lat", "lon", "radius_m", "score")))
-    cause = _cause(settings.max_radius_m)
-    status = pl.when(unplaced).then(pl.lit("unplaced")).when(cause.is_null()).then(pl.lit("confident"))
-    return facts.with_columns(cause=cause, status=status.otherwise(pl.lit("unsure"))).with_columns(reason=_reason())
-
-
-_GUESS = pl.col("evidence").eq_missing("usual") & pl.col("taken").is_null()
-_BY_TIME = pl.col("evidence").is_in(["time", "places"])
-# An anchor that is days away has had no say where a picture or a caption decided.
-_TIMED = ((pl.col("away_s") < DAY_S) | (pl.col("away_s").is_not_null() & _BY_TIME)).fill_null(False)
-
-
-def _cause(max_radius_m: float) -> pl.Expr:
-    evidence, wide = pl.col("evidence"), pl.col("radius_m") > max_radius_m
-    return (
-        pl.when(pl.col("lat").is_null())
-        .then(pl.coalesce("problem", pl.lit("nothing has a position to go by: add a track, or photos with GPS")))
-        .when(pl.col("origin").is_not_null())
-        .then("it looks like " + pl.col("origin").replace_strict(_NOT_A_CAMERA, default="no camera's own picture"))
-        .when(_TIMED & ~pl.col("vouched") & (evidence != "copy"))
-        .then(pl.coalesce("note", pl.lit("its clock is not settled")))
-        .when(_GUESS)
-        .then(pl.lit("it has no time, and no picture or caption tells the place"))
-        .when((evidence == "usual") & ~_TIMED)
-        .then(pl.coalesce("note", pl.lit("nothing near it in time has a position")))
-        .when(_BY_TIME & (pl.col("away_s") > LONG_AWAY_S))
-        .then(pl.lit("no position is known within 2 hours of it"))
-        .when(wide & _BY_TIME & DATE_ONLY)
-        .then(pl.lit("only its date is known"))
-        .when(wide & _TIMED)
-        .then(pl.lit("the known positions around it are too far apart, in time or place"))
-        .when(wide)
-        .then(pl.lit("its picture or caption does not pin the place closely"))
-        .when(~(pl.col("away_s") <= LONG_AWAY_S).fill_null(False) & ~pl.col("stands_alone"))
-        .then(pl.lit("no picture or caption settles it, and a folder can hold pictures from anywhere"))
-        .when(pl.col("far_off") > pl.when(evidence == "words").then(_FAR_OFF_BY_WORDS).otherwise(_FAR_OFF_CHANCE))
-        .then(pl.lit("a distant place fits it too"))
-    )
+    return facts.with_columns(questions(facts, clocks), cause=cause).with_columns(reason=_reason())
 
 
 def _reason() -> pl.Expr:
     evidence = pl.col("evidence")
-    decided = pl.when(evidence == "usual").then("a guess from " + pl.col("why")).when(evidence != "time").then("why")
+    decided = (
+        pl.when(evidence == Kind.USUAL)
+        .then("a guess from " + pl.col("why"))
+        .when(~BY_TIME | (evidence == Kind.PLACES))
+        .then("why")
+    )
     support = pl.when(pl.col("support").ne_missing(pl.col("why"))).then("support")
     grounds = pl.concat_str(
-        pl.when(_TIMED).then("when"), decided, support, separator=", and ", ignore_nulls=True
+        pl.when(IS_TIMED).then("when"), decided, support, separator=", and ", ignore_nulls=True
     ).replace("", None)
-    note = pl.when(_TIMED & (evidence != "copy") & pl.col("note").ne_missing(pl.col("cause"))).then("note")
-    whole = pl.concat_str(grounds, note, "cause", separator="; ", ignore_nulls=True)
+    clock = pl.when(IS_TIMED & (evidence != Kind.COPY)).then("camera clock " + pl.col("error"))
+    whole = pl.concat_str(grounds, clock, "cause", separator="; ", ignore_nulls=True)
     return pl.when(pl.col("lat").is_null()).then("cause").otherwise(whole)
 
 
@@ -105,38 +91,23 @@ def _winners(belief: Belief, collection: Collection) -> pl.DataFrame:
     if candidates.is_empty():
         return pl.DataFrame(schema=dict.fromkeys(("evidence", "why", "support"), pl.String)).clear(len(items))
     agrees = metres_between(mixture.points, belief.points[:, None]) < 3 * mixture.spread
-    worth = np.where(agrees & (mixture.background > 0), mixture.weight, 0)
-    best = worth.argmax(axis=1)
+    weight = np.where(agrees & (mixture.background > 0), mixture.weight, 0)
+    best = weight.argmax(axis=1)
     chosen, supporter = (
-        told(candidates[mixture.candidate[items, bump]], pl.Series(collection.asked), collection)
-        for bump in (belief.chosen, best)
+        as_seen_from(candidates[mixture.candidate[items, component]], pl.Series(collection.asked), collection)
+        for component in (belief.chosen, best)
     )
     return chosen.select(
-        "evidence", "why", support=pl.when(pl.Series(worth[items, best] > 0.15)).then(supporter["why"])
+        "evidence", "why", support=pl.when(pl.Series(weight[items, best] > 0.15)).then(supporter["why"])
     )
 
 
-def _stands_alone(belief: Belief, settings: Settings) -> pl.Series:
-    """Whether the picture or the caption behind each answer is strong by itself.
-
-    A folder's name counts only for someone who asked for rougher answers than the default.
-    """
-    if belief.candidates.is_empty():
-        return pl.repeat(False, len(belief.chosen), eager=True).alias("stands_alone")
-    said = belief.proposed.filter((pl.col("evidence") != "folder") | (settings.max_radius_m > Settings.max_radius_m))
-    strengths = said.group_by("row", "evidence").agg(stands_alone=pl.col("weight").sum() >= _STRONG)
-    chosen = belief.candidates[belief.mixture.candidate[np.arange(len(belief.chosen)), belief.chosen]]
-    return chosen.join(strengths, on=["row", "evidence"], how="left", maintain_order="left")["stands_alone"].fill_null(
-        False
-    )
-
-
-def told(candidates: pl.DataFrame, rows: pl.Series, collection: Collection) -> pl.DataFrame:
-    """The candidates as seen from `rows`: one that was proposed for another item came along the session."""
+def as_seen_from(candidates: pl.DataFrame, rows: pl.Series, collection: Collection) -> pl.DataFrame:
+    """A candidate that was proposed for another item came along the session, and says so."""
     borrowed = (candidates["row"] != rows).fill_null(False)
     names = collection.named(candidates["row"].set(~borrowed, None))["name"]
     return candidates.with_columns(
-        evidence=pl.when(borrowed).then(pl.lit("sequence")).otherwise("evidence"),
+        evidence=pl.when(borrowed).then(pl.lit(Kind.SEQUENCE.value)).otherwise("evidence"),
         why=pl.when(borrowed).then(pl.format("taken near in time to {} ({})", names, "why")).otherwise("why"),
     )
 
@@ -145,24 +116,27 @@ def _neighbours(timed: Timed, collection: Collection) -> pl.DataFrame:
     """For the items on a trail: the anchors around them, and a phrase for the nearer one."""
     gaps, anchors = timed.gaps, timed.gaps.on.anchors
     (before, has_before), (after, has_after), nearest = gaps.neighbour(-1), gaps.neighbour(1), gaps.nearest()
-    since, until = away_seconds(gaps, np.zeros(len(timed.rows)))
+    since, until = away_seconds(gaps)
     earlier, later, closest = (
         collection.named(anchors["row"].gather(at).replace(-1, None)) for at in (before, after, nearest)
     )
     ahead, track = pl.Series(gaps.seconds - gaps.on.seconds[nearest]), anchors["track"].gather(nearest)
-    side = pl.when(ahead >= 0).then(pl.lit("after")).otherwise(pl.lit("before"))
+    side, span = (
+        pl.when(ahead >= 0).then(pl.lit("after")).otherwise(pl.lit("before")),
+        _spelled(ahead.abs(), spell_span),
+    )
     logged = pl.Series(since + until <= LOGGED_S) & track.is_not_null()
     low, high = (anchors["altitude_m"].gather(at) for at in (before, after))
     when = (
         pl.when(logged & anchors["stays"].gather(before))
         .then("during a visit in " + track)
         .when(logged)
-        .then(pl.format("on the track {}, {} from a point", track, _duration(ahead)))
+        .then(pl.format("on the track {}, {} from a point", track, span))
         .when(track.is_not_null())
-        .then(pl.format("{} {} the nearest point of {}", _duration(ahead), side, track))
-        .otherwise(pl.format("{} {} {}", _duration(ahead), side, closest["name"]))
+        .then(pl.format("{} {} the nearest point of {}", span, side, track))
+        .otherwise(pl.format("{} {} {}", span, side, closest["name"]))
     )
-    return pl.DataFrame({"row": timed.rows, "away_s": np.minimum(since, until)}).with_columns(
+    return pl.DataFrame({"row": timed.rows}).with_columns(
         before=pl.when(pl.Series(has_before)).then(earlier["id"]),
         after=pl.when(pl.Series(has_after)).then(later["id"]),
         altitude_m=pl.when(logged).then(low + (high - low) * pl.Series(gaps.share())),
@@ -170,16 +144,11 @@ def _neighbours(timed: Timed, collection: Collection) -> pl.DataFrame:
     )
 
 
-def _duration(seconds: pl.Series) -> pl.Expr:
-    size = pl.lit(seconds).abs()
-    units = (
-        (2 * 365 * DAY_S, 365 * DAY_S, "years"),
-        (2 * DAY_S, DAY_S, "days"),
-        (7200, 3600, "h"),
-        (90, 60, "min"),
+def _spelled(seconds: pl.Series, spell: Callable[[float], str]) -> pl.Series:
+    """Rounds as `spell_span` does, so that only a few distinct values need spelling."""
+    size = pl.col("seconds").abs()
+    step = pl.when(size < 60).then(1).when(size < 86_400).then(60).otherwise(3600)
+    rounded = seconds.to_frame("seconds").select((pl.col("seconds") / step).round() * step).to_series()
+    return rounded.replace_strict(
+        {value: spell(value) for value in rounded.drop_nulls().unique()}, default=None, return_dtype=pl.String
     )
-    spelled = (
-        pl.when(size >= least).then(pl.format("{} " + name, (size / unit).round().cast(pl.Int64)))
-        for least, unit, name in (*units, (0, 1, "s"))
-    )
-    return pl.coalesce(spelled)

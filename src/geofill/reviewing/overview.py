@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from geofill.reviewing.rules import offset_text, said_about
+from geofill.reviewing.rules import said_about
 from geofill.reviewing.sheet import Sheet
 from geofill.storing.statements import Option, Statement
+from geofill.text.times import offset_text
 
 _TRACK_PAUSE_S = 3600  # no line is drawn across a longer one
 

@@ -10,9 +10,10 @@ from geofill.core.errors import InputError
 from geofill.placing.timeline.stamps import read_stamps
 from geofill.reviewing.desk import Desk, Outcome, StalePage, WritePlan
 from geofill.reviewing.overview import columns_json, for_page, with_json
-from geofill.reviewing.rules import cleared, offset_text, statement_for
+from geofill.reviewing.rules import cleared, statement_for
 from geofill.reviewing.tiles import allow_tiles, set_tile_server
 from geofill.storing.statements import Option
+from geofill.text.times import offset_text
 
 WRITE_OPTIONS = {
     "embed": "Write inside the files, where that is safe, and not to sidecars",

@@ -16,11 +16,6 @@ Clock = Mapping[str, Any]
 _TO_THE_SECOND = 19  # characters of an ISO 8601 time
 
 
-def offset_text(seconds: float) -> str:
-    minutes, second = divmod(round(abs(seconds)), 60)
-    return f"{'-' if round(seconds) < 0 else '+'}{minutes // 60}:{minutes % 60:02}:{second:02}"
-
-
 def statement_for(clock: Clock, items: pl.DataFrame, prefix: str, option: Option, ahead: str = "") -> Statement:
     """About the stretch's pictures among `items`, whose ids start with `prefix`."""
     device = clock["device"]

@@ -8,7 +8,8 @@ import polars as pl
 from geofill.core.items import NAMELESS, NOT_KNOWN_BEYOND_M, conform
 from geofill.placing.candidates import ITEM_NAME
 from geofill.placing.placement import Placement
-from geofill.placing.timeline.stamps import DAY_S, read_stamps
+from geofill.placing.timeline.stamps import read_stamps
+from geofill.text.times import DAY_S
 
 STATES = pl.Enum(("fix", "yours", "accepted", "confident", "unsure", "unknown", "rejected"))
 

@@ -71,3 +71,9 @@ def spell_dates(start_s: float, end_s: float) -> str:
     while first and first[-1] == last[len(first) - 1]:
         first.pop()
     return f"from {' '.join(first)} to {' '.join(last)}" if first else f"on {' '.join(last)}"
+
+
+def offset_text(seconds: float) -> str:
+    """As `--clock` takes it: `+2:07:00`."""
+    minutes, second = divmod(round(abs(seconds)), 60)
+    return f"{'-' if round(seconds) < 0 else '+'}{minutes // 60}:{minutes % 60:02}:{second:02}"

@@ -14,7 +14,7 @@ from geofill.placing.rules import ClockRule, CompanionRule, Rules
 from geofill.placing.settings import Settings
 from geofill.placing.timeline.build import build_timeline
 from geofill.placing.timeline.sessions import sessions
-from geofill.placing.timeline.timeline import CLOCKS, IGNORED, MOMENTS, TRAILS
+from geofill.placing.timeline.timeline import CLOCKS, IGNORED, MOMENTS, RIVALS, TRAILS
 from tests.placing.timeline.outings import DAY, seconds_of, spelled
 
 START = seconds_of("2024-03-30")
@@ -74,9 +74,12 @@ def test_the_contract_holds(seed):
     assert [table.schema for table in tables] == [MOMENTS, TRAILS, CLOCKS, IGNORED]
     assert len(moments) == len(items)
     assert (moments["seconds"].is_finite().fill_null(False) | items["taken"].is_null()).all()
-    assert moments["doubt_s"].is_between(0, 1e12).fill_null(False).all()
-    assert (moments["vouched"] | moments["note"].is_not_null()).all()
-    assert moments.join(timeline.trails, on=["trail", "device"], how="anti").is_empty()
+    assert timeline.rivals.schema == RIVALS
+    rivals = timeline.rivals.group_by("episode").agg(rest=pl.col("probability").sum())
+    total = moments.join(rivals, on="episode", how="left").select(pl.sum_horizontal("probability", "nearby", "rest"))
+    assert total.to_series().is_between(0, 1.001).all()
+    assert moments.join(timeline.trails, on="trail", how="anti").is_empty()
+    assert (moments["stretch"].drop_nulls() < len(timeline.clocks)).all()
     assert all(datetime.fromisoformat(text) for text in moments["corrected"].drop_nulls())
     owners = timeline.trails.join(moments.select("device", user=items["user"].fill_null("")), on="device")
     assert owners.select(pl.col("user").n_unique().over("trail") == 1).to_series().all()

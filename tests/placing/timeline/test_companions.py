@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import numpy as np
 import polars as pl
 import pytest
@@ -53,14 +55,13 @@ def test_a_track_that_covers_only_some_shots_moves_no_clock(tmp_path):
 
 
 def test_a_track_in_the_folder_may_be_anyones(stroll, tmp_path):
-    track = stroll.gpx(tmp_path / "walk.gpx")
-    for name, taken in stroll.pictures("camera").select("id", pl.col("taken").str.to_datetime()).iter_rows():
-        write_jpeg(tmp_path / name, Image.new("RGB", (16, 16)), "Camera", taken)
+    track, ((start, end),) = stroll.gpx(tmp_path / "walk.gpx"), stroll.spans
+    for number, taken in enumerate(spelled(stroll.midnight + np.linspace(start + 200, end - 200, 4))):
+        write_jpeg(tmp_path / f"{number}.jpg", Image.new("RGB", (16, 16)), "Camera", datetime.fromisoformat(taken))
     found = geofill.locate(tmp_path)
     assert set(found["status"]) == {"unsure"}
-    assert found["reason"].str.contains('--track "walk.gpx"').all()
+    assert found["reason"].str.contains("nothing shows that .*Camera was with walk.gpx").all()
     assert set(geofill.locate(tmp_path, track=track)["status"]) == {"confident"}
-    assert set(geofill.locate(tmp_path, together="camera+walk.gpx")["status"]) == {"confident"}
 
 
 @pytest.mark.parametrize("pictures", [True, False])
@@ -69,7 +70,7 @@ def test_a_partners_photos_from_home_are_not_placed_on_the_trip(seed, pictures):
     trip, home = Walks(days=6, home=PARIS).pictures("phone", located=True), Walks(days=6, seed=seed).pictures("partner")
     estimates, found = place(trip, home, pictures=pictures)
     assert not estimates["confident"].any()
-    assert estimates["reason"].str.contains("would settle it").all()
+    assert estimates["question"].drop_nulls().str.contains("--together partner\\+phone").all()
     assert found.times["corrected"].null_count() == len(found.times)
 
 
@@ -80,9 +81,10 @@ def test_pictures_on_a_timer_prove_nothing():
     assert set(found["status"]) == {"unsure"}
 
 
-def test_one_day_apart_in_the_middle_of_a_trip_is_noticed():
-    trip = Walks(days=5)
-    cameras = trip.pictures("camera", days=[0, 1, 3, 4]), Walks(seed=1, home=PARIS).pictures("camera", days=[2])
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_one_day_apart_in_the_middle_of_a_trip_is_noticed(seed):
+    trip = Walks(days=5, seed=seed)
+    cameras = trip.pictures("camera", days=[0, 1, 3, 4]), Walks(seed=seed + 1, home=PARIS).pictures("camera", days=[2])
     estimates, _ = place(trip.pictures("phone", located=True), *cameras)
     assert set(estimates.filter("confident")["day"]) == {0, 1, 3, 4}
 

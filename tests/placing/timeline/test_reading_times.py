@@ -15,7 +15,7 @@ from geofill.core.errors import InputError
 from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.placing.collection import Collection
 from geofill.placing.settings import Settings
-from geofill.placing.timeline.given import told
+from geofill.placing.timeline.same_moment import told
 from geofill.placing.timeline.sessions import sessions
 from geofill.placing.timeline.stamps import read_stamps
 from geofill.storing.statements import Option, Statement

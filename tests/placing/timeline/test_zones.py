@@ -144,7 +144,8 @@ def test_the_arezzo_walk_with_a_camera_two_hours_fast(shared, tmp_path, told):
             write_jpeg(tmp_path / f"{number}.jpg", Image.open(path).copy(), "Camera", fast)
         else:
             shutil.copy(path, tmp_path / f"{number}.jpg")
-    found = geofill.locate(tmp_path, pictures=False, clock="camera=+2:07:00" if told else ()).sort("path")
+    said = {"clock": "camera=+2:07:00", "together": "camera+coolpix"}
+    found = geofill.locate(tmp_path, pictures=False, **said if told else {}).sort("path")
     errors = metres_between(points_of(found), points_of(truth[1::2]))
     assert set(found["status"]) == {"confident" if told else "unsure"}
     assert errors.max() < 120 or not told

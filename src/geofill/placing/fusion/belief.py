@@ -1,6 +1,6 @@
-"""Gathers every kind of evidence about the asked items, and joins it."""
+"""Asks each source of evidence about the items, and joins the answers into one mixture for each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -8,23 +8,19 @@ import polars as pl
 
 from geofill.core.arrays import Floats, Rows
 from geofill.core.geo import points_of, to_degrees
-from geofill.placing.candidates import CANDIDATES
-from geofill.placing.collection import Collection
+from geofill.placing.candidates import CANDIDATES, Kind
 from geofill.placing.context import Context
-from geofill.placing.density import Density
-from geofill.placing.fusion.mixture import Mixture, agree, best_bump, radius_holding
-from geofill.placing.fusion.moments import moments_of
-from geofill.placing.fusion.pins import beside_pins, find_pins
+from geofill.placing.fusion.mixture import Mixture, best_component, product, radius_holding
 from geofill.placing.fusion.pool import Pool
-from geofill.placing.settings import Settings
+from geofill.placing.fusion.pseudo_anchors import with_sequence
 from geofill.placing.sources.base import Query, Role, Source
-from geofill.placing.sources.movement.timed import Timed
 from geofill.placing.sources.registry import SOURCES
-from geofill.placing.timeline.timeline import Timeline
 
-_BUMPS = 8
-_ROUNDING = 1e-6
+_COMPONENTS = 8  # kept of all that the likelihoods say together
+_NEGLIGIBLE = 0.005
+_BOUNDED = 0.1  # with more probability unassigned, an item could be anywhere
 _SUREST = 0.995
+_TRUST_NO_CAMERA = 0.5  # a download's or a scan's time is not when the scene was seen
 
 
 @dataclass(frozen=True)
@@ -33,80 +29,93 @@ class Belief:
 
     mixture: Mixture
     candidates: pl.DataFrame
-    """`CANDIDATES`, which the mixture's bumps point into."""
+    """`CANDIDATES`, which the mixture's components point into."""
     proposed: pl.DataFrame
-    """What words and pictures said, each on its own."""
-    timed: Timed
+    """What each source but the prior said on its own."""
+    settled_radius_m: Floats
+    """The radius that time alone would give if the clock and the companion were known."""
     chosen: Rows
+    """The component whose centre is the answer."""
     points: Floats
     """NaN where nothing is known."""
     radius_m: Floats
     """Before calibration."""
 
 
-def believe(collection: Collection, timeline: Timeline, settings: Settings) -> Belief:
-    context, asked, pool = Context(collection, timeline, settings), collection.asked, Pool(collection.asked)
-    moments = moments_of(collection, timeline, context.timed, settings)
-    mixture, proposed = pool.add(CANDIDATES.to_frame().with_columns(background=0.0)), CANDIDATES.to_frame()
+def believe(context: Context) -> Belief:
+    asked, pool, proposed = context.collection.asked, Pool(context.collection.asked), CANDIDATES.to_frame()
+    sources = [source for source in SOURCES if source.name not in context.settings.without]
 
-    for source in _sources(Role.PRIOR, settings):
-        found = source.propose(Query(context, _known(mixture, asked), proposed))
-        mixture = pool.add(found.with_columns(background=0.0))
-    mixture.weight[:] *= moments["trust"].to_numpy()[:, None]
+    def ask(role: Role, mixture: Mixture) -> list[pl.DataFrame]:
+        return [source.propose(Query(context, _known(mixture, asked), proposed)) for source in _with(role, sources)]
 
-    known, opinions = _known(mixture, asked), []
-    for source in _sources(Role.LIKELIHOOD, settings):
+    mixture = pool.add(pl.concat([proposed, *ask(Role.PRIOR, pool.add(proposed))]))
+    mixture.weight[:] /= np.where(mixture.undecided < _NEGLIGIBLE, 1 - mixture.undecided, 1)
+    mixture.weight[context.collection.items["origin"].gather(asked).is_not_null().to_numpy()] *= _TRUST_NO_CAMERA
+    known, settled_radius_m = _known(mixture, asked), _settled_radius(mixture, pool.candidates())
+
+    likelihoods = []
+    for source in _with(Role.LIKELIHOOD, sources):
         if len(found := source.propose(Query(context, known, proposed))):
-            opinions.append(_as_opinion(found, context.density, pool))
-            proposed = pl.concat([proposed, found])
-    if opinions:
-        content, open_m = reduce(agree, opinions).strongest(_BUMPS), known["radius_m"].to_numpy()
-        if "sequence" not in settings.without and len(pins := find_pins(content, open_m, moments, context.trails)):
-            beside = beside_pins(pins, moments, context.trails, context.sketches, context.spots)
-            mixture = agree(_leaning_on(mixture, beside, pool), content)
-            mixture = mixture.giving_way_to(Mixture.of(pins.with_columns(weight="chance"), len(asked)))
+            likelihoods.append(_as_likelihood(found, context, pool))
+            proposed = pl.concat([proposed, found.select(*CANDIDATES)])
+    if likelihoods:
+        content = reduce(product, likelihoods).strongest(_COMPONENTS)
+        if "sequence" in context.settings.without:
+            mixture = product(mixture, content)
         else:
-            mixture = agree(mixture, content)
+            mixture = with_sequence(mixture, content, known["radius_m"].to_numpy(), context, pool)
 
-    mixture.weight[:] *= 1 - moments["apart"].to_numpy()[:, None]
-    for source in _sources(Role.FALLBACK, settings):
-        if (mixture.undecided > _ROUNDING).any():
-            found = source.propose(Query(context, _known(mixture, asked), proposed)).with_columns(background=0.0)
-            if len(found):
-                added = pool.add_for_all(found) if found["row"].null_count() else pool.add(found)
-                mixture = added.giving_way_to(mixture)
-    return Belief(mixture, pool.candidates(), proposed, context.timed, *_decide(mixture))
+    for source in _with(Role.REFINEMENT, sources):
+        if len(found := source.propose(Query(context, _known(mixture, asked), proposed))):
+            mixture, proposed = mixture.filling(pool.add(found)), pl.concat([proposed, found.select(*CANDIDATES)])
+
+    for source in _with(Role.FALLBACK, sources):
+        if (mixture.undecided > _NEGLIGIBLE).any() and len(
+            found := source.propose(Query(context, _known(mixture, asked), proposed))
+        ):
+            mixture = (pool.add_for_all(found) if found["row"].null_count() else pool.add(found)).filling(mixture)
+    return Belief(mixture, pool.candidates(), proposed, settled_radius_m, *_decide(mixture))
 
 
-def _sources(role: Role, settings: Settings) -> list[Source]:
-    return [source for source in SOURCES if source.role is role and source.name not in settings.without]
+def _with(role: Role, sources: list[Source]) -> list[Source]:
+    return [source for source in sources if source.role is role]
 
 
 def _known(mixture: Mixture, asked: Rows) -> pl.DataFrame:
     """See `Query.known`."""
-    _, centres, radius_m = _decide(mixture)
-    bounded = mixture.undecided[:, 0] <= _ROUNDING
-    lat, lon = to_degrees(np.where(bounded[:, None], centres, np.nan))
-    radii = {"radius_m": radius_m, "reach_m": radius_holding(mixture, centres, 0.99)}
-    columns = {name: np.where(bounded, metres, np.inf) for name, metres in radii.items()}
-    return pl.DataFrame({"row": asked, "lat": lat, "lon": lon} | columns, nan_to_null=True)
+    centres, (radius_m, reach_m) = np.full((len(asked), 3), np.nan), np.full((2, len(asked)), np.inf)
+    if (bounded := mixture.undecided[:, 0] < _BOUNDED).any():
+        some = mixture if bounded.all() else mixture[bounded]
+        some = replace(some, weight=some.weight / (1 - some.undecided))
+        _, centres[bounded], radius_m[bounded] = _decide(some)
+        reach_m[bounded] = radius_holding(some, centres[bounded], 0.99)
+    lat, lon = to_degrees(centres)
+    return pl.DataFrame(
+        {"row": asked, "lat": lat, "lon": lon, "radius_m": radius_m, "reach_m": reach_m}, nan_to_null=True
+    )
 
 
-def _leaning_on(prior: Mixture, neighbours: pl.DataFrame, pool: Pool) -> Mixture:
-    # A neighbour's candidates speak with the voice of its pin, so that the reason can name it.
-    voices = pool.candidates().select("evidence", "anchor", "why", source="row")[neighbours["pin"]]
-    return prior.giving_way_to(pool.add(neighbours.with_columns(*voices, background=0.0), voice="source"))
+def _settled_radius(prior: Mixture, candidates: pl.DataFrame) -> Floats:
+    """NaN for an item without doubt."""
+    is_rival = np.r_[candidates["evidence"].is_in([Kind.CLOCK, Kind.COMPANION]).to_numpy(), False]
+    radius_m, main = np.full(len(prior.weight), np.nan), prior.weight * ~is_rival[prior.candidate]
+    total = main.sum(axis=1)
+    doubted = (total > 0) & (total < 1 - _NEGLIGIBLE)
+    radius_m[doubted] = _decide(replace(prior[doubted], weight=main[doubted] / total[doubted, None]))[2]
+    return radius_m
 
 
-def _as_opinion(candidates: pl.DataFrame, density: Density, pool: Pool) -> Mixture:
-    background = density.at(points_of(candidates), candidates["spread_m"].to_numpy())
-    opinion = pool.add(candidates.with_columns(background=background))
-    opinion.weight[:] /= np.maximum(opinion.weight.sum(axis=1, keepdims=True) / _SUREST, 1)
-    return opinion
+def _as_likelihood(candidates: pl.DataFrame, context: Context, pool: Pool) -> Mixture:
+    background = context.density.at(points_of(candidates), candidates["spread_m"].to_numpy())
+    likelihood = pool.add(candidates, background)
+    likelihood.weight[:] /= np.maximum(likelihood.weight.sum(axis=1, keepdims=True) / _SUREST, 1)
+    return likelihood
 
 
 def _decide(mixture: Mixture) -> tuple[Rows, Floats, Floats]:
-    chosen = best_bump(mixture)
+    """The chosen component, its centre, and the radius about it that holds 90%."""
+    chosen = best_component(mixture)
     points = mixture.points[np.arange(len(chosen)), chosen]
     points[~mixture.weight.any(axis=1)] = np.nan
     return chosen, points, radius_holding(mixture, points, 0.9)

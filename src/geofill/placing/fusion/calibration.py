@@ -7,6 +7,7 @@ import numpy as np
 from geofill.core.arrays import Floats, Mask, Rows
 from geofill.core.geo import FARTHEST_M, metres_between
 from geofill.placing.collection import Collection
+from geofill.placing.context import Context
 from geofill.placing.fusion.belief import Belief, believe
 from geofill.placing.fusion.mixture import NOISE_M
 from geofill.placing.settings import Settings
@@ -25,25 +26,29 @@ _LEAST_FACTOR = 0.5
 _SIZES = np.log(30 * 6.0 ** np.arange(8))  # each size of radius is judged on the trials up to its two neighbours
 
 
-def calibrated_radius(belief: Belief, collection: Collection, timeline: Timeline, settings: Settings) -> Floats:
+def calibrated_radius(belief: Belief, context: Context) -> Floats:
     """Items placed by time and the others are checked apart, each on trials like themselves."""
+    collection, timeline, settings = context.collection, context.timeline, context.settings
     radius, random = belief.radius_m.copy(), np.random.default_rng(0)
-    timed = np.isin(collection.asked, belief.timed.rows)
+    timed = np.isin(collection.asked, context.timed.rows)
     if "trials" in settings.without:
         return radius
-    rounds = [_gaps_like(belief.timed, collection, random)]
+    rounds = [_gaps_like(context.timed, collection, random)]
     if (count := len(rounds[0][0])) * _MOST_ROUNDS >= 2 * _FEWEST_TRIALS:
-        rounds += [_gaps_like(belief.timed, collection, random) for _ in range(1, min(_ENOUGH // count, _MOST_ROUNDS))]
+        rounds += [_gaps_like(context.timed, collection, random) for _ in range(1, min(_ENOUGH // count, _MOST_ROUNDS))]
         # Pictures check their own worth, and trying them here would decode more of them.
-        blind = replace(settings, without=(*settings.without, "pictures"))
+        blind = replace(settings, without=(*settings.without, "pictures", "scenery"))
         results = (
             _tried(trials, collection.hiding(hidden, np.flatnonzero(hidden)), collection, timeline, blind)
             for trials, hidden in rounds
         )
         radius[timed] = corrected(radius[timed], *np.hstack([np.array(result) for result in results]))
+        # No trial has a doubt about its clock or companion, so none can shrink a radius that is due to one.
+        doubted = belief.radius_m > 1.2 * belief.settled_radius_m
+        radius[doubted] = np.maximum(radius, belief.radius_m)[doubted]
     trials, hidden = _strangers_like(collection.asked[~timed], collection, random)
     if len(trials) >= _FEWEST_TRIALS:
-        timeless = replace(settings, without=(*settings.without, "time", "sequence"))
+        timeless = replace(settings, without=(*settings.without, "time", "sequence", "scenery"))
         again = collection.hiding(hidden, trials)
         radius[~timed] = corrected(radius[~timed], *_tried(trials, again, collection, timeline, timeless))
     return np.minimum(radius, FARTHEST_M)
@@ -52,7 +57,7 @@ def calibrated_radius(belief: Belief, collection: Collection, timeline: Timeline
 def _tried(
     trials: Rows, again: Collection, truth: Collection, timeline: Timeline, settings: Settings
 ) -> tuple[Floats, Floats]:
-    found, at = believe(again, timeline, settings), np.searchsorted(again.asked, trials)
+    found, at = believe(Context(again, timeline, settings)), np.searchsorted(again.asked, trials)
     return found.radius_m[at], metres_between(found.points[at], truth.points[trials])
 
 
@@ -90,7 +95,7 @@ def _gaps_like(timed: Timed, collection: Collection, random: np.random.Generator
 
 def _windows(gaps: Gaps, random: np.random.Generator) -> Rows:
     """For each real gap, the anchor nearby that can be left about as far from the rest, and the range to hide."""
-    since, until = away_seconds(gaps, np.zeros(len(gaps.seconds)))
+    since, until = away_seconds(gaps)
     away = np.minimum(since, until)[:, None]
     trail, first, last = gaps.trails[:, None], gaps.first[:, None], gaps.last[:, None]
     centres = (gaps.following[:, None] + random.integers(-8, 8, (len(away), 6))).clip(first, last)

@@ -1,7 +1,8 @@
-"""A belief about where each item was taken: a few weighted, heavy-tailed bumps.
+"""A belief about where each item was taken: a few weighted, heavy-tailed components.
 
-A bump of spread `s` holds the share `r² / (r² + s²)` of its weight within `r` of its centre. Its tails fall slowly, so
-one wrong piece of evidence cannot outvote the rest, and its radius and its expected log error have closed forms.
+A component of spread `s` is a bivariate Student's t with two degrees of freedom: it holds the share `r² / (r² + s²)`
+of its weight within `r` of its centre. Its tails fall slowly, so one wrong piece of evidence cannot outvote the rest,
+and its radius and its expected log error have closed forms.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -16,22 +17,22 @@ from geofill.core.geo import FARTHEST_M, points_of, squared_metres
 NOISE_M = 10.0
 """Errors below this are GPS noise, and count alike."""
 
-_TIE = 1e-3  # of two bumps at one point, the heavier gives the reason
-_BLOCK = 1024  # items at a time, so that the pairs of bumps stay in the processor's cache
+_TIE = 1e-3  # of two components at one point, the heavier gives the reason
+_BLOCK = 1024  # items at a time, so that the pairs of components stay in the processor's cache
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """Arrays of (items, bumps). Unused bumps have no weight."""
+    """Arrays of (items, components). Unused components have no weight."""
 
     points: Floats
     spread: Floats
     weight: Floats
     """What an item's weights leave of 1 means "no idea"."""
     background: Floats
-    """How dense the collection is at the bump, per m²: evidence for a usual place is less of a surprise."""
+    """How dense the collection is at the component, per m²: evidence for a usual place is less of a surprise."""
     candidate: Rows
-    """The row in the table of candidates that the bump came from."""
+    """The row in the table of candidates that the component came from."""
 
     @classmethod
     def of(cls, candidates: pl.DataFrame, count: int) -> Self:
@@ -52,12 +53,12 @@ class Mixture:
     def beside(self, other: Mixture) -> Mixture:
         return Mixture(*(np.hstack([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
 
-    def giving_way_to(self, other: Mixture) -> Mixture:
-        """`other` as it is, and this belief in what `other` leaves open."""
+    def filling(self, other: Mixture) -> Mixture:
+        """`other` as it is, and this belief in the probability that `other` leaves unassigned."""
         return replace(self, weight=self.weight * other.undecided).beside(other)
 
     def strongest(self, count: int) -> Mixture:
-        """Exactly `count` bumps an item, heaviest first."""
+        """Exactly `count` components an item, heaviest first."""
         order = np.argsort(-self.weight, axis=1, kind="stable")
         kept = self[np.arange(len(order))[:, None], order[:, np.minimum(np.arange(count), order.shape[1] - 1)]]
         kept.weight[:, order.shape[1] :] = 0
@@ -68,13 +69,13 @@ class Mixture:
         return np.asarray(np.maximum(1 - self.weight.sum(axis=1, keepdims=True), 0))
 
 
-def agree(first: Mixture, second: Mixture) -> Mixture:
-    """What two independent beliefs say together. Where two bumps overlap, the narrower one gains the weight."""
-    parts = [_agree(first[block], second[block]) for block in _blocks(first)]
+def product(first: Mixture, second: Mixture) -> Mixture:
+    """The normalised product of two independent beliefs. Of two components that overlap, the narrower gains."""
+    parts = [_product(first[block], second[block]) for block in _blocks(first)]
     return Mixture(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Mixture)))
 
 
-def _agree(first: Mixture, second: Mixture) -> Mixture:
+def _product(first: Mixture, second: Mixture) -> Mixture:
     own, other = first.spread[:, :, None] ** 2, second.spread[:, None, :] ** 2
     joint = own + other
     overlap = joint / (np.pi * (joint + squared_metres(first.points, second.points)) ** 2)
@@ -95,8 +96,8 @@ def _agree(first: Mixture, second: Mixture) -> Mixture:
     return both
 
 
-def best_bump(belief: Mixture) -> Rows:
-    """The bump whose centre has the least expected log error: always a candidate, never a midpoint of two."""
+def best_component(belief: Mixture) -> Rows:
+    """The component whose centre has the least expected log error: always a candidate, never a midpoint of two."""
     chosen = np.zeros(len(belief.weight), np.int64)
     for block in _blocks(belief):
         part = belief[block]

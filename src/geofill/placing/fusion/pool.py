@@ -1,9 +1,9 @@
-"""Keeps every candidate that was proposed, so that a bump can be traced back to its reason."""
+"""Keeps every candidate that was proposed, so that a component of a mixture can be traced back to its reason."""
 
 import numpy as np
 import polars as pl
 
-from geofill.core.arrays import Rows
+from geofill.core.arrays import Floats, Rows
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.fusion.mixture import Mixture
 
@@ -18,15 +18,17 @@ class Pool:
     def candidates(self) -> pl.DataFrame:
         return pl.concat(self.tables)
 
-    def add(self, candidates: pl.DataFrame, voice: str = "row") -> Mixture:
-        """`voice` is the column of the item whose evidence a candidate is."""
+    def add(self, candidates: pl.DataFrame, background: Floats | float = 0.0, *, evidence_of: str = "row") -> Mixture:
+        """`evidence_of` is the column of the item whose evidence a candidate is."""
         slots = np.searchsorted(self.asked, candidates["row"].to_numpy())
-        numbered = self._numbered(candidates.with_columns(row=voice)).with_columns(slot=slots)
+        numbered = self._numbered(candidates.with_columns(row=evidence_of)).with_columns(
+            slot=slots, background=background
+        )
         return Mixture.of(numbered.drop("evidence", "anchor", "why").sort("slot", maintain_order=True), len(self.asked))
 
     def add_for_all(self, candidates: pl.DataFrame) -> Mixture:
-        numbered = self._numbered(candidates.with_columns(row=pl.lit(None, pl.Int64)))
-        return Mixture.of(numbered.with_columns(slot=0), 1)[np.zeros(len(self.asked), np.int64)]
+        numbered = self._numbered(candidates).with_columns(slot=0, background=0.0)
+        return Mixture.of(numbered, 1)[np.zeros(len(self.asked), np.int64)]
 
     def _numbered(self, candidates: pl.DataFrame) -> pl.DataFrame:
         first = sum(map(len, self.tables))

@@ -20,7 +20,7 @@ class Query:
     """For each asked `row`: the best `lat` and `lon` so far, and the `radius_m` and `reach_m` that hold 90% and 99% of
     the belief. Where nothing bounds an item, both are infinite and the position is null."""
     proposed: pl.DataFrame
-    """The `CANDIDATES` of the earlier sources whose role is `LIKELIHOOD`."""
+    """The `CANDIDATES` of the earlier sources but for the prior."""
 
     @property
     def collection(self) -> Collection:
@@ -38,6 +38,8 @@ class Role(Enum):
     """They are the belief to start from."""
     LIKELIHOOD = auto()
     """They are independent of the prior, and are multiplied with it."""
+    REFINEMENT = auto()
+    """They have taken what is known into account, so they come first, and the belief so far gets what they leave."""
     FALLBACK = auto()
     """They share the probability that is still unassigned. A null `row` stands for every item."""
 

@@ -5,7 +5,7 @@ import polars as pl
 
 from geofill.placing.collection import Collection
 from geofill.placing.settings import Settings
-from geofill.placing.timeline.line import by_shot, lay_out
+from geofill.placing.timeline.layout import by_shot, lay_out
 from geofill.placing.timeline.stamps import read_stamps
 from geofill.placing.timeline.videos import settle_utc_claims
 

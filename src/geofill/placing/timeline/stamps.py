@@ -2,8 +2,7 @@
 
 import polars as pl
 
-DAY_S = 86_400
-HOUR_S = 3_600
+from geofill.text.times import HOUR_S
 
 
 def read_stamps(taken: pl.Series) -> pl.DataFrame:

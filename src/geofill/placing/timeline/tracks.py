@@ -1,9 +1,12 @@
 """Puts track points on the timeline, and numbers the tracks as devices."""
 
+from collections import defaultdict
+
 import polars as pl
 
-from geofill.placing.timeline.stamps import HOUR_S
+from geofill.placing.rules import Rules, Scope
 from geofill.placing.timeline.zones import offsets_at, zones_at
+from geofill.text.times import HOUR_S
 
 _MARK_EVERY_S = HOUR_S / 4
 _OVERLAP_S = 60
@@ -21,10 +24,10 @@ def in_utc(points: pl.DataFrame) -> pl.DataFrame:
     return points.with_columns(*moved, local=False)
 
 
-def timed_points(points: pl.DataFrame, first_device: int) -> pl.DataFrame:
-    """With `seconds`, `device` and `lane`, sorted by device and time. A visit is two adjacent rows."""
+def timed_points(points: pl.DataFrame, first_device: int, rules: Rules) -> pl.DataFrame:
+    """With `seconds` and `device`, sorted by device and time. A visit is two adjacent rows."""
     points = in_utc(points).drop_nulls(["time", "lat", "lon"]).with_columns(pl.col("named").fill_null(False))
-    tracks = _numbered(points, first_device)
+    tracks = _numbered(points, first_device, rules)
     points = points.join(tracks, on=["track", "named"], maintain_order="left").sort(
         "device", "time", maintain_order=True
     )
@@ -33,21 +36,25 @@ def timed_points(points: pl.DataFrame, first_device: int) -> pl.DataFrame:
     return pl.concat([points, ends]).sort("index", maintain_order=True).drop("index")
 
 
-def _numbered(points: pl.DataFrame, first_device: int) -> pl.DataFrame:
-    """Tracks that follow each other share a `lane`. Named ones in a lane are one person's, and so one device."""
+def _numbered(points: pl.DataFrame, first_device: int, rules: Rules) -> pl.DataFrame:
+    """Named tracks that follow each other are one person's, and so one device, unless a rule tells them apart."""
     end = pl.coalesce("until", "time").max().dt.epoch("s")
     tracks = points.group_by("track", "named").agg(start=pl.col("time").min().dt.epoch("s"), end=end)
     tracks = tracks.sort("start", "track", "named")
-    free_from: dict[bool, list[float]] = {True: [], False: []}
-    lanes = []
-    for named, start, finish in tracks.select("named", "start", "end").iter_rows():
-        ends = free_from[named]
+    singled_out = {name for rule in rules.companions for name in rule.devices}
+    scopes: dict[str, tuple[Scope, ...]] = defaultdict(tuple)
+    for rule in rules.tracks:
+        scopes[rule.track] += (rule.scope,)
+    free_from: dict[object, list[float]] = defaultdict(list)
+    devices: dict[object, int] = {}
+    numbers = []
+    for name, named, start, finish in tracks.iter_rows():
+        kind = scopes[name] if named and name not in singled_out else (name, named)
+        ends = free_from[kind]
         lane = next((lane for lane, free in enumerate(ends) if free <= start + _OVERLAP_S), len(ends))
         ends[lane : lane + 1] = [finish]
-        lanes.append(2 * lane + (not named))
-    tracks = tracks.with_columns(lane=pl.Series(lanes, dtype=pl.Int64))
-    identity = pl.when("named").then("lane").otherwise(2 * (pl.len() + pl.int_range(pl.len())))
-    return tracks.select("track", "named", "lane", device=identity.rank("dense").cast(pl.Int64) + first_device - 1)
+        numbers.append(devices.setdefault((kind, lane), first_device + len(devices)))
+    return tracks.select("track", "named", device=pl.Series(numbers, dtype=pl.Int64))
 
 
 def zone_marks(points: pl.DataFrame) -> pl.DataFrame:

@@ -2,9 +2,10 @@
 
 import polars as pl
 
-from geofill.placing.timeline.line import IS_ANCHOR
-from geofill.placing.timeline.stamps import HOUR_S
-from geofill.placing.timeline.zones import nearest, offsets_at
+from geofill.core.time_index import nearest
+from geofill.placing.timeline.layout import IS_ANCHOR
+from geofill.placing.timeline.zones import offsets_at
+from geofill.text.times import HOUR_S
 
 _CLOSE_S = 300
 _FAR_S = 3 * HOUR_S
@@ -14,10 +15,10 @@ _ODDS_OTHERWISE = 4.5
 
 def settle_utc_claims(items: pl.DataFrame, open_to_doubt: pl.Expr) -> pl.DataFrame:
     """Moves each device's UTC times to the reading under which they fall among its photos, or else its user's."""
-    claims = items.filter(pl.col("utc") & open_to_doubt)
+    claims = items.with_row_index().filter(pl.col("utc") & open_to_doubt)
     if claims.is_empty():
         return items
-    timed = items.filter(~pl.col("casual") & pl.col("user").is_in(claims["user"].implode()))
+    timed = items.filter(~pl.col("uninformative") & pl.col("user").is_in(claims["user"].implode()))
     photos = timed.filter(~pl.col("utc")).with_columns(shift=pl.col("wall") - pl.col("seconds"))
     photos = photos.with_columns(error=pl.col("shift") - offsets_at(photos["zone"], photos["seconds"]).fill_null(0))
     shift, of_photos = (nearest(claims, photos, on="wall", by="device", take=name)[name] for name in ("shift", "error"))
@@ -49,7 +50,7 @@ def settle_utc_claims(items: pl.DataFrame, open_to_doubt: pl.Expr) -> pl.DataFra
         .then(readings["hands_set_wrong"])
         .otherwise(readings["zone_set_right"])
     )
-    seconds = items["seconds"].clone().scatter(claims["row"], misfits.select(chosen).to_series())
+    seconds = items["seconds"].clone().scatter(claims["index"], misfits.select(chosen).to_series())
     return items.with_columns(seconds)
 
 

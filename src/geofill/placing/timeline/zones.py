@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from geofill.core.geo import metres_between, points_of
-from geofill.placing.timeline.stamps import DAY_S, HOUR_S
+from geofill.core.time_index import nearest
+from geofill.text.times import DAY_S, HOUR_S
 
 _JUMP_M = 100_000
 _OWN_ANCHOR_S = 6 * HOUR_S
@@ -49,7 +50,7 @@ def anchor_zones(anchors: pl.DataFrame) -> pl.Series:
     starts = (pl.col("zoned") | (device.diff() != 0) | (pause >= HOUR_S) | jumped).fill_null(True)
     anchors = anchors.with_columns(starts=starts)
     anchors = anchors.with_columns(zone=zones_at(anchors.filter("starts")).gather(anchors["starts"].cum_sum() - 1))
-    # A phantom fix keeps its neighbours' zone, or the hours that it gained would make its journey possible.
+    # An outlier fix keeps its neighbours' zone, or the hours that it gained would make its journey possible.
     between = (device.shift(1) == device.shift(-1)) & (zone.shift(1) == zone.shift(-1)) & (zone != zone.shift(1))
     sudden = between & (pl.min_horizontal(pause, pause.shift(-1)) < HOUR_S)
     if not anchors.select(sudden.any()).item():
@@ -58,8 +59,8 @@ def anchor_zones(anchors: pl.DataFrame) -> pl.Series:
     return anchors.select(pl.when(sudden & alone).then(zone.shift(1)).otherwise(zone)).to_series()
 
 
-def nearest_zones(items: pl.DataFrame, anchors: pl.DataFrame, marks: pl.DataFrame) -> pl.Series:
-    """Each item's zone by `local` time: that of its device's nearby anchor, else its user's or a track's `marks`."""
+def nearest_zones(items: pl.DataFrame, anchors: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
+    """Each item's `zone` by `local` time: that of its device's nearby anchor, else its user's or a track's `marks`."""
     own, shared = (nearest(items, anchors, on="local", by=key, take="zone") for key in ("device", "user"))
     tracked = nearest(items, marks, on="local", by=None, take="zone")
     choice = (
@@ -69,16 +70,4 @@ def nearest_zones(items: pl.DataFrame, anchors: pl.DataFrame, marks: pl.DataFram
         .then(tracked["zone"])
         .otherwise(shared["zone"])
     )
-    return pl.select(zone=choice).to_series()
-
-
-def nearest(asked: pl.DataFrame, known: pl.DataFrame, *, on: str, by: str | None, take: str) -> pl.DataFrame:
-    """For each asked row, `take` from the known row closest `on` that column with the same `by`, and the `gap`."""
-    keys = [on] if by is None else [by, on]
-    left = asked.select(keys).with_row_index().drop_nulls().sort(on)
-    right = known.select(*keys, take, then=on).drop_nulls().sort(on, maintain_order=True)
-    found = left.join_asof(right, on=on, by=by, strategy="nearest", check_sortedness=False)
-    place = np.full(len(asked), len(found))
-    place[found["index"].to_numpy()] = np.arange(len(found))
-    found = found.select(take, gap=(pl.col(on) - pl.col("then")).abs())
-    return pl.concat([found, found.clear(1)])[place]
+    return pl.select(zone=choice, in_own_zone=(own["gap"] <= _OWN_ANCHOR_S).fill_null(False))

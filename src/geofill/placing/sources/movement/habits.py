@@ -46,13 +46,13 @@ def habits_of(trails: Trails) -> Matrix:
 
 def _line_against_nearest(trails: Trails, pause_s: float) -> list[tuple[Floats, Mask]]:
     """Places each anchor by both rules, from neighbours at least this long before and after it."""
-    keys, points = trails.keys, trails.points
-    before = (np.searchsorted(keys, keys - 1j * pause_s) - 1).clip(0)
-    after = np.searchsorted(keys, keys + 1j * pause_s).clip(max=len(keys) - 1)
-    since, until = keys - keys[before], keys[after] - keys
-    flanked = (since.real == 0) & (until.real == 0) & (np.minimum(since.imag, until.imag) >= pause_s)
-    flanked &= since.imag + until.imag < _ONE_OUTING_S
-    share = np.divide(since.imag, since.imag + until.imag, out=np.zeros(len(keys)), where=flanked)[:, None]
+    trail, seconds, points = trails.numbers, trails.seconds, trails.points
+    before = (trails.index.following(trail, seconds - pause_s) - 1).clip(0)
+    after = trails.index.following(trail, seconds + pause_s).clip(max=len(trail) - 1)
+    since, until = seconds - seconds[before], seconds[after] - seconds
+    flanked = (trail[before] == trail) & (trail[after] == trail) & (np.minimum(since, until) >= pause_s)
+    flanked &= since + until < _ONE_OUTING_S
+    share = np.divide(since, since + until, out=np.zeros(len(trail)), where=flanked)[:, None]
     line = log_metres(metres_between(points, points[before] + share * (points[after] - points[before])))
     nearest = log_metres(metres_between(points, points[np.where(share[:, 0] <= 0.5, before, after)]))
     return [(4 * (nearest - line).clip(-1, 1), flanked), (np.minimum(nearest, line), flanked)]

@@ -13,7 +13,7 @@ from geofill.placing.sources.movement.pace import wander_m
 from geofill.placing.sources.movement.routes import Routes
 from geofill.placing.sources.movement.trails import Gaps
 from geofill.placing.sources.movement.ways import ways_through
-from geofill.placing.timeline.stamps import DAY_S
+from geofill.text.times import DAY_S
 
 _SPOTS = 4
 _AT_ANCHORS = ("before", "after", "near before", "near after", "earlier", "later", "twin", "yesterday", "tomorrow")
@@ -53,12 +53,12 @@ class Surroundings:
     routes: Routes
 
 
-def away_seconds(gaps: Gaps, doubt_s: Floats) -> tuple[Floats, Floats]:
+def away_seconds(gaps: Gaps) -> tuple[Floats, Floats]:
     """The time to the anchor on either side; infinite where there is none. During a visit both are close."""
     (before, has_before), (after, has_after) = gaps.neighbour(-1), gaps.neighbour(1)
     visiting = has_before & has_after & gaps.on.stays[before]
     since, until = gaps.seconds - gaps.on.seconds[before], gaps.on.seconds[after] - gaps.seconds
-    since, until = (np.where(visiting, np.minimum(side, 120), side) + doubt_s / 4 for side in (since, until))
+    since, until = (np.where(visiting, np.minimum(side, 120), side) for side in (since, until))
     return np.where(has_before, since, np.inf), np.where(has_after, until, np.inf)
 
 
@@ -67,16 +67,16 @@ def kinds_in_use(present: Mask) -> Rows:
     return np.flatnonzero(present.any(axis=0))
 
 
-def options_for(rows: Rows, gaps: Gaps, doubt_s: Floats, rhythm: Floats, around: Surroundings) -> Options:
+def options_for(rows: Rows, gaps: Gaps, rhythm: Floats, around: Surroundings) -> Options:
     trails, anchor_rows = gaps.on, gaps.on.rows
     (before, has_before), (after, has_after) = gaps.neighbour(-1), gaps.neighbour(1)
-    since, until = away_seconds(gaps, doubt_s)
+    since, until = away_seconds(gaps)
     span_m = metres_between(trails.points[before], trails.points[after])
     scale_m = wander_m(np.minimum(since, until).clip(max=DAY_S))
     nearby, near_exists = (np.column_stack(part) for part in zip(*map(gaps.neighbour, _AROUND), strict=True))
     alike = likeness(around.sketches, rows, anchor_rows[nearby]) * near_exists
     tracked = anchor_rows[np.column_stack([before, after])] < 0
-    logged = tracked.all(axis=1) & (since + until <= LOGGED_S + doubt_s / 2)
+    logged = tracked.all(axis=1) & (since + until <= LOGGED_S)
 
     at, at_present = _at_anchors(gaps, nearby, alike)
     lines, line_present = ways_through(gaps, np.where(logged, gaps.share(), rhythm[:, 0]))

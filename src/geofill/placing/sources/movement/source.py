@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from geofill.core.arrays import Floats, Rows
+from geofill.core.arrays import Floats
 from geofill.core.geo import to_degrees
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.density import Density
@@ -23,6 +23,7 @@ from geofill.placing.sources.movement.options import (
 )
 from geofill.placing.sources.movement.pace import wander_m
 from geofill.placing.sources.movement.rhythm import rhythm_of
+from geofill.placing.sources.movement.rivals import nearby, rivals_of, travelled_m
 from geofill.placing.sources.movement.routes import Routes
 from geofill.placing.sources.movement.timed import Timed
 from geofill.placing.sources.movement.trails import Gaps
@@ -30,8 +31,6 @@ from geofill.placing.sources.movement.trails import Gaps
 _BLOCK = 1024
 _NEGLIGIBLE = 0.003
 _LEAST_SPREAD_M = 3.0
-_WRONG_CLOCK_CHANCE = 0.25
-_BLURRING_S = 300  # a wider doubt about a clock is a small chance of a large error, not a blur
 _LEAP_SPREAD_M = 5_000_000.0
 _OUTING_CHANCE, _OUTING_S, _LONGEST_OUTING_S = 0.4, 6 * 3600, 30 * 86_400
 
@@ -52,27 +51,31 @@ def blocks_of_options(timed: Timed, sketches: Sketches, density: Density | None)
     around = Surroundings(habits_of(trails), sketches, density, Routes.of(trails, used=density is not None))
     for start in range(0, len(timed.rows), _BLOCK):
         block = slice(start, start + _BLOCK)
-        yield (
-            block,
-            options_for(
-                timed.rows[block], timed.gaps[block], timed.doubt_s[block].clip(max=_BLURRING_S), rhythm[block], around
-            ),
-        )
+        yield block, options_for(timed.rows[block], timed.gaps[block], rhythm[block], around)
 
 
 def propose(query: Query) -> pl.DataFrame:
-    context = query.context
-    return candidates_for(context.timed, context.sketches, context.spots)
+    """What an item's weights leave of 1 is the chance that its device was nowhere near its trail."""
+    context, timed = query.context, query.context.timed
+    found = candidates_for(timed, context.sketches, context.spots)
+    if context.timeline.moments["episode"].gather(timed.rows).is_null().all():
+        return found
+    rivals, main = rivals_of(timed, context.timeline), np.zeros(context.collection.own)
+    main[timed.rows] = rivals.main
+    found = found.with_columns(pl.col("weight") * main[found["row"].to_numpy()].clip(1e-3))
+    return pl.concat([found, rivals.candidates, nearby(found, context.timeline)])
 
 
 def candidates_for(timed: Timed, sketches: Sketches, density: Density | None) -> pl.DataFrame:
-    """`CANDIDATES`. An item's weights add up to 1: this is the prior that other evidence shifts."""
+    """`CANDIDATES`. An item's weights add up to 1."""
     return pl.concat([CANDIDATES.to_frame(), *(_proposals(timed, sketches, density) if len(timed.rows) else ())])
 
 
 def _proposals(timed: Timed, sketches: Sketches, density: Density | None) -> Iterator[pl.DataFrame]:
-    accuracy = timed.gaps.on.accuracy_m[timed.gaps.nearest()]
-    drift_m = timed.drift_m()
+    # Nine tenths of a component lie within three times its spread.
+    blur_m = np.hypot(
+        timed.gaps.on.accuracy_m[timed.gaps.nearest()] / 2, travelled_m(timed.gaps, timed.precision_s) / 3
+    )
     kinds = pl.DataFrame(
         {
             "evidence": ["places" if kind in ("spot", "route", "yesterday", "tomorrow") else "time" for kind in KINDS],
@@ -84,14 +87,14 @@ def _proposals(timed: Timed, sketches: Sketches, density: Density | None) -> Ite
         output = network.output_for(used, network.shipped_weights(), options.features, options.context)
         chances, spreads = network.chances_and_spreads(output, options.present, options.scale_m)
         _allow_for_an_outing(chances, spreads, timed.gaps[block])
-        spreads = np.hypot(spreads, accuracy[block, None] / 2).clip(_LEAST_SPREAD_M, _LEAP_SPREAD_M)
+        spreads = np.hypot(spreads, blur_m[block, None]).clip(_LEAST_SPREAD_M, _LEAP_SPREAD_M)
         chances[chances < _NEGLIGIBLE] = 0
         chances /= chances.sum(axis=1, keepdims=True)
-        item, option, weight, spread_m = _allowing_for_the_clock(chances, spreads, drift_m[block])
+        item, option = np.nonzero(chances)
         lat, lon = to_degrees(options.points[item, option])
-        columns = {"row": timed.rows[block][item], "lat": lat, "lon": lon, "spread_m": spread_m}
+        columns = {"row": timed.rows[block][item], "lat": lat, "lon": lon, "spread_m": spreads[item, option]}
         yield pl.DataFrame(columns).with_columns(
-            weight=weight,
+            weight=chances[item, option],
             evidence=kinds["evidence"].gather(option),
             anchor=pl.Series(options.anchors[item, option]).replace(-1, None),
             why=kinds["why"].gather(option),
@@ -100,7 +103,7 @@ def _proposals(timed: Timed, sketches: Sketches, density: Density | None) -> Ite
 
 def _allow_for_an_outing(chances: Floats, spreads: Floats, gaps: Gaps) -> None:
     """Two anchors at home, 30 hours apart, can have a day trip between them, however still this person usually is."""
-    since, until = away_seconds(gaps, np.zeros(len(chances)))
+    since, until = away_seconds(gaps)
     away = np.minimum(since, until)
     outing = _OUTING_CHANCE * -np.expm1(-((away / _OUTING_S) ** 2))
     loose = np.arange(len(away)), np.where(since <= until, KINDS.index("near before"), KINDS.index("near after"))
@@ -108,15 +111,3 @@ def _allow_for_an_outing(chances: Floats, spreads: Floats, gaps: Gaps) -> None:
     mostly_outing = outing / (outing + chances[loose] + 1e-9)
     spreads[loose] *= np.maximum(wander_m(away.clip(max=_LONGEST_OUTING_S)) / spreads[loose], 1) ** mostly_outing
     chances[loose] += outing
-
-
-def _allowing_for_the_clock(chances: Floats, spreads: Floats, drift_m: Floats) -> tuple[Rows, Rows, Floats, Floats]:
-    """Each bump's item, option, weight and spread. A doubt about the clock adds a wide one on the likeliest option."""
-    wrong = _WRONG_CLOCK_CHANCE * (drift_m > _LEAST_SPREAD_M)
-    item, option = np.nonzero(chances)
-    astray = np.flatnonzero(wrong)
-    likeliest = chances[astray].argmax(axis=1)
-    # With this weight and spread, nine tenths of the whole lie within the drift.
-    wide_m = np.hypot(0.8 * drift_m[astray], spreads[astray, likeliest])
-    weight = np.r_[chances[item, option] * (1 - wrong[item]), wrong[astray]]
-    return np.r_[item, astray], np.r_[option, likeliest], weight, np.r_[spreads[item, option], wide_m]

@@ -1,19 +1,21 @@
 """The known positions of each trail, in order of time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from geofill.core.arrays import Floats, Mask, Rows
 from geofill.core.geo import along_great_circle, metres_between, points_of
 from geofill.core.items import DATE_ONLY
+from geofill.core.time_index import TimeIndex
 from geofill.placing.timeline.timeline import Timeline
 
-_BRISK_M_PER_S = 10
+_BRISK_M_PER_S, _STROLL_M_PER_S = 10, 1
 _DAYS_ROAMING_M = 10_000.0  # an anchor with only a date says just roughly where noon was
+AGED_M = pl.col("age_s") * pl.col("age_is_dated") * _STROLL_M_PER_S
+"""The accuracy of a fix that its file shows to be stale."""
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,12 @@ class Trails:
 
     anchors: pl.DataFrame
     """`row` (-1 for a track point), `track`, `altitude_m`, `accuracy_m`, and `stays` where a visit begins."""
-    keys: NDArray[np.complex128]
+    index: TimeIndex
     points: Floats
 
     @property
     def seconds(self) -> Floats:
-        return self.keys.imag
+        return self.index.seconds
 
     @cached_property
     def rows(self) -> Rows:
@@ -54,7 +56,7 @@ class Trails:
     def gaps(self, trails: Rows, seconds: Floats) -> Gaps:
         first = np.searchsorted(self.numbers, trails, side="left")
         last = np.searchsorted(self.numbers, trails, side="right") - 1
-        return Gaps(self, trails, seconds, np.searchsorted(self.keys, _keys(trails, seconds)), first, last)
+        return Gaps(self, trails, seconds, self.index.following(trails, seconds), first, last)
 
 
 @dataclass(frozen=True)
@@ -102,22 +104,12 @@ def ordered_seconds(timeline: Timeline) -> Floats:
     return np.asarray(seconds + np.linspace(0, 0.01, len(seconds)))
 
 
-def without_repeats(timeline: Timeline, located: Mask) -> Timeline:
-    """Trails with the same anchors become one, so that twenty cameras on one track do not make twenty copies of it."""
-    anchored = pl.concat([timeline.moments["device"].filter(located), timeline.track_points["device"]]).unique()
-    members = timeline.trails.filter(pl.col("device").is_in(anchored.implode()))
-    sets = (
-        members.group_by("trail").agg(pl.col("device").sort()).with_columns(first=pl.col("trail").min().over("device"))
-    )
-    moments = timeline.moments.with_columns(pl.col("trail").replace(sets["trail"], sets["first"]))
-    return replace(timeline, moments=moments, trails=members.filter(pl.col("trail").is_in(sets["first"].implode())))
-
-
 def build_trails(items: pl.DataFrame, timeline: Timeline) -> Trails:
     """From the user's own items, of which the located ones count, and the timeline's track points."""
     pictures = items.select(
         "lat",
         "lon",
+        *timeline.moments.select("age_s", "age_is_dated"),
         accuracy_m=pl.when(DATE_ONLY).then(_DAYS_ROAMING_M).otherwise("accuracy_m"),
         device=timeline.moments["device"],
         seconds=pl.Series(ordered_seconds(timeline), nan_to_null=True),
@@ -133,11 +125,25 @@ def build_trails(items: pl.DataFrame, timeline: Timeline) -> Trails:
         .join(timeline.trails, on="device", maintain_order="left")
         .sort("trail", "seconds", maintain_order=True)
     )
+    if anchors["age_s"].max():
+        anchors = anchors.filter(~_superseded()).with_columns(accuracy_m=pl.max_horizontal("accuracy_m", AGED_M))
     return _trails_of(anchors.filter(~_outdone()))
 
 
+def _superseded() -> pl.Expr:
+    """A stale fix gives way to another device's fresh anchor that is closer in time than the fix is old."""
+    age_s, closer = pl.col("age_s").fill_null(0), []
+    fresh = pl.when(age_s == 0).then(pl.col("trail", "device", "seconds"))
+    for beside in (fresh.forward_fill(), fresh.backward_fill()):
+        trail, device, seconds = (pl.struct(beside).struct.field(name) for name in ("trail", "device", "seconds"))
+        closer.append(
+            (trail == pl.col("trail")) & (device != pl.col("device")) & ((seconds - pl.col("seconds")).abs() < age_s)
+        )
+    return pl.any_horizontal(closer).fill_null(False)
+
+
 def _trails_of(anchors: pl.DataFrame) -> Trails:
-    return Trails(anchors, _keys(anchors["trail"].to_numpy(), anchors["seconds"].to_numpy()), points_of(anchors))
+    return Trails(anchors, TimeIndex(anchors["trail"].to_numpy(), anchors["seconds"].to_numpy()), points_of(anchors))
 
 
 def _outdone() -> pl.Expr:
@@ -150,11 +156,6 @@ def _outdone() -> pl.Expr:
         for step in (-2, -1, 1, 2)
     ]
     return (pl.min_horizontal(bounds) < accuracy).fill_null(False)
-
-
-def _keys(trails: Rows, seconds: Floats) -> NDArray[np.complex128]:
-    # NumPy orders complex numbers by their real and then their imaginary part: one search over trail and time.
-    return np.asarray(trails + 1j * seconds)
 
 
 def steps_of(trails: Trails) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ def news_in(candidates: pl.DataFrame, collection: Collection, timed: Timed, sket
     """Near an anchor, a caption counts for as much as it differs from the anchors' own, and only as others used it."""
     if candidates.is_empty():
         return candidates
-    near = np.minimum(*away_seconds(timed.gaps, timed.doubt_s)) < LONG_AWAY_S
+    near = np.minimum(*away_seconds(timed.gaps)) + timed.precision_s / 4 < LONG_AWAY_S
     rows, gaps = timed.rows[near], timed.gaps[near]
     around = np.column_stack([gaps.neighbour(step)[0] for step in (-3, -2, -1, 1, 2, 3)])
     alike = np.full(collection.own, np.nan)

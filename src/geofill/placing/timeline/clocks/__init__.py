@@ -1,1 +1,1 @@
-"""Finds how far each device's clock is off."""
+"""Infers each clock's error and each device's companions together, in one hidden Markov model. Start at `solve.py`."""

@@ -1,0 +1,95 @@
+"""Where an item was if its clock's error or its companion is not the likeliest one."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from geofill.core.arrays import Floats, Rows
+from geofill.core.geo import metres_between, to_degrees
+from geofill.placing.candidates import CANDIDATES, Kind
+from geofill.placing.sources.movement.options import LONG_AWAY_S, away_seconds
+from geofill.placing.sources.movement.pace import wander_m
+from geofill.placing.sources.movement.timed import Timed
+from geofill.placing.sources.movement.trails import Gaps
+from geofill.placing.sources.movement.ways import LEAP_M
+from geofill.placing.timeline.clocks.likelihoods.weights import shipped_weights
+from geofill.placing.timeline.timeline import Timeline
+from geofill.text.times import DAY_S
+
+_HARMLESS = 0.4  # a shift under this share of the time to the nearest anchor hardly changes where the item was
+_LONGEST_S = 30 * DAY_S
+_PHRASES = {
+    Kind.CLOCK.value: "if its clock has another error",
+    Kind.COMPANION.value: "if it was not beside that device",
+}
+
+
+class Rivals(NamedTuple):
+    candidates: pl.DataFrame
+    main: Floats
+    """For each of `Timed.rows`, the probability that is left to the main hypothesis."""
+
+
+def rivals_of(timed: Timed, timeline: Timeline) -> Rivals:
+    moments = timeline.moments.select("episode", "probability", "device")[timed.rows]
+    main, gaps = moments["probability"].to_numpy(writable=True), timed.gaps
+    rivals = moments.select("episode", item=pl.int_range(pl.len())).join(
+        timeline.rivals, on="episode", maintain_order="left_right"
+    )
+    item, trail, shift_s, width_s, chance = (
+        rivals[name].to_numpy() for name in ("item", "trail", "shift_s", "width_s", "probability")
+    )
+    away_s = np.minimum(*away_seconds(gaps))
+    # A device's own fixes are on its own clock, however wrong that is.
+    by_own_fix = (gaps.on.anchors["device"].gather(gaps.nearest()) == moments["device"]).fill_null(False).to_numpy()
+    same_trail = trail == gaps.trails[item]
+    harmless = same_trail & ((np.abs(shift_s) + width_s < _HARMLESS * away_s[item]) | by_own_fix[item])
+    main += np.bincount(item, chance * harmless, len(main))
+
+    others = gaps.on.gaps(trail, gaps.seconds[item] + shift_s)
+    kept = ~harmless & (others.first <= others.last)
+    kinds = np.where(same_trail[kept], Kind.CLOCK, Kind.COMPANION)
+    elsewhere = _candidates(timed.rows[item[kept]], others[kept], width_s[kept], chance[kept], kinds)
+    return Rivals(elsewhere, main)
+
+
+def nearby(main: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
+    """A wide candidate about the likeliest of each item's `main` ones, for its device being merely in that area."""
+    doubted = main.with_columns(nearby=timeline.moments["nearby"].gather(main["row"])).filter(pl.col("nearby") > 1e-3)
+    likeliest = doubted.sort("weight", descending=True, maintain_order=True).unique(
+        "row", keep="first", maintain_order=True
+    )
+    spread_m = (pl.col("spread_m") ** 2 + shipped_weights().nearby_m ** 2).sqrt()
+    why = pl.lit(_PHRASES[Kind.COMPANION])
+    return likeliest.with_columns(
+        spread_m=spread_m, weight="nearby", evidence=pl.lit(Kind.COMPANION.value), why=why
+    ).drop("nearby")
+
+
+def travelled_m(gaps: Gaps, within_s: Floats) -> Floats:
+    """How far along the trail one gets within this time, forwards or back."""
+    metres, at = np.zeros(len(within_s)), within_s > 0
+    here = gaps[at].on_line()
+    for share in (-1, -0.5, 0.5, 1):
+        metres[at] = np.maximum(metres[at], metres_between(here, gaps[at].shifted(share * within_s[at]).on_line()))
+    # In hours, people also leave the way that the anchors show.
+    return np.where(within_s > LONG_AWAY_S, np.maximum(metres, wander_m(within_s)), metres)
+
+
+def _candidates(rows: Rows, gaps: Gaps, width_s: Floats, chance: Floats, kinds: np.ndarray) -> pl.DataFrame:
+    points, nearest = gaps.on_line(), gaps.nearest()
+    from_anchor_m = metres_between(points, gaps.on.points[nearest])
+    points = np.where(from_anchor_m[:, None] < LEAP_M / 10, points, gaps.on.points[nearest])
+    away_s = np.minimum(*away_seconds(gaps)).clip(max=_LONGEST_S)
+    parts = (
+        wander_m(away_s) / 2,
+        np.minimum(from_anchor_m, LEAP_M) / 3,
+        gaps.on.accuracy_m[nearest] / 2,
+        travelled_m(gaps, width_s) / 2,
+    )
+    lat, lon = to_degrees(points)
+    columns = {"row": rows, "lat": lat, "lon": lon, "spread_m": np.linalg.norm(parts, axis=0), "weight": chance}
+    evidence = pl.Series("evidence", kinds.astype(str), pl.String)
+    why = evidence.replace_strict(_PHRASES, default=None, return_dtype=pl.String)
+    return pl.DataFrame(columns).with_columns(evidence, anchor=pl.lit(None, pl.Int64), why=why).cast(CANDIDATES)

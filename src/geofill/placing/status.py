@@ -1,0 +1,135 @@
+"""Reads each estimate's status off its belief, with the cause of any doubt as a code."""
+
+from enum import StrEnum, auto
+
+import numpy as np
+import polars as pl
+
+from geofill.core.arrays import Floats
+from geofill.core.geo import to_degrees
+from geofill.core.items import DATE_ONLY
+from geofill.placing.candidates import Kind
+from geofill.placing.context import Context
+from geofill.placing.fusion.belief import Belief
+from geofill.placing.fusion.mixture import share_within
+from geofill.placing.settings import Settings
+from geofill.placing.sources.movement.options import LONG_AWAY_S, away_seconds
+from geofill.placing.timeline.clocks.prior import ZONES_S
+from geofill.text.times import DAY_S
+
+_STRONG = 0.8
+_FAR_OFF = 5  # times the largest confident radius
+_FAR_OFF_CHANCE, _FAR_OFF_BY_WORDS = 0.05, 0.025  # captions also mislead in ways that no trial shows
+_BLUNDER_RADII, _BLUNDER_M, _BLUNDER_CHANCE = 3, 300, 0.05
+_CLOCK_IN_DOUBT_S, _COMPANION_IN_DOUBT = 60, 0.95
+
+
+class Cause(StrEnum):
+    """Why an estimate is not confident."""
+
+    UNREADABLE = auto()
+    NO_ANCHORS = auto()
+    NOT_A_CAMERA = auto()
+    SAID_APART = auto()
+    CLOCK = auto()
+    COMPANION = auto()
+    CLOCK_AND_COMPANION = auto()
+    ADRIFT = auto()
+    NO_TIME = auto()
+    NOTHING_NEAR = auto()
+    LONG_GAP = auto()
+    DATE_ONLY = auto()
+    SPARSE_ANCHORS = auto()
+    VAGUE_CONTENT = auto()
+    WEAK_CONTENT = auto()
+    DISTANT_RIVAL = auto()
+    ROUGH_FIX = auto()
+
+
+IS_GUESS = pl.col("evidence").eq_missing(Kind.USUAL) & pl.col("taken").is_null()
+BY_TIME = pl.col("evidence").is_in([Kind.TIME, Kind.PLACES, Kind.CLOCK, Kind.COMPANION])
+IS_TIMED = ((pl.col("away_s") < DAY_S) | (pl.col("away_s").is_not_null() & BY_TIME)).fill_null(False)
+"""Time had a say. An anchor that is days away has had none where a picture or a caption decided."""
+
+
+def assess(belief: Belief, radius_m: Floats, evidence: pl.Series, context: Context) -> pl.DataFrame:
+    """For each asked `row`: its position, `radius_m`, `score`, `status` and `code`, and the facts behind them."""
+    asked, mixture, max_radius_m = context.collection.asked, belief.mixture, context.settings.max_radius_m
+    lat, lon = to_degrees(belief.points)
+    wide = np.full(len(asked), float(max_radius_m))
+    away_s = np.full(len(asked), np.nan)
+    away_s[np.searchsorted(asked, context.timed.rows)] = np.minimum(*away_seconds(context.timed.gaps))
+    facts = pl.DataFrame(
+        {
+            "row": asked,
+            "lat": lat,
+            "lon": lon,
+            "radius_m": np.ceil(radius_m),
+            "score": share_within(mixture, belief.points, wide),
+            "far_off": 1 - share_within(mixture, belief.points, _FAR_OFF * wide),
+            "blunder": share_within(mixture, belief.points, np.maximum(_BLUNDER_RADII * radius_m, _BLUNDER_M)),
+            "settled_radius_m": belief.settled_radius_m,
+            "away_s": away_s,
+        },
+        nan_to_null=True,
+    )
+    moments = context.timeline.moments.select("together", "clock_doubt_s", "stretch")[asked]
+    facts = facts.with_columns(
+        evidence,
+        *moments,
+        *context.collection.items.select("taken", "origin", "problem")[asked],
+        blunder=1 - pl.col("blunder"),
+        strength=_strength(belief, context.settings),
+        said_apart=context.timeline.clocks["apart"].gather(moments["stretch"]),
+    )
+    unplaced = pl.col("lat").is_null() | (pl.col("problem").is_not_null() & IS_GUESS)
+    facts = facts.with_columns(pl.when(~unplaced).then(pl.col("lat", "lon", "radius_m", "score")))
+    facts = facts.with_columns(code=_cause(max_radius_m))
+    status = pl.when(unplaced).then(pl.lit("unplaced")).when(pl.col("code").is_null()).then(pl.lit("confident"))
+    return facts.with_columns(status=status.otherwise(pl.lit("unsure")))
+
+
+def _cause(max_radius_m: float) -> pl.Expr:
+    """The first that applies; null for a confident estimate."""
+    evidence, wide, unplaced = pl.col("evidence"), pl.col("radius_m") > max_radius_m, pl.col("lat").is_null()
+    far_off = pl.col("far_off") > pl.when(evidence == Kind.WORDS).then(_FAR_OFF_BY_WORDS).otherwise(_FAR_OFF_CHANCE)
+    clock, companion = pl.col("clock_doubt_s") > _CLOCK_IN_DOUBT_S, pl.col("together") < _COMPANION_IN_DOUBT
+    long_gap = (pl.col("away_s") > LONG_AWAY_S).fill_null(True)
+    shaky = wide | far_off | (pl.col("blunder") > _BLUNDER_CHANCE)
+    # A question is asked only where its answer would make the estimate confident.
+    answerable = shaky & (pl.col("settled_radius_m") <= max_radius_m) & ~long_gap
+    causes = {
+        Cause.UNREADABLE: unplaced & pl.col("problem").is_not_null(),
+        Cause.NO_ANCHORS: unplaced,
+        Cause.NOT_A_CAMERA: pl.col("origin").is_not_null(),
+        Cause.SAID_APART: pl.col("said_apart") & wide & pl.col("away_s").is_null(),
+        Cause.CLOCK_AND_COMPANION: answerable & clock & companion,
+        Cause.CLOCK: answerable & clock,
+        Cause.COMPANION: answerable & companion,
+        Cause.NO_TIME: IS_GUESS,
+        Cause.ADRIFT: wide & pl.col("stretch").is_not_null() & (pl.col("away_s") > ZONES_S),
+        Cause.NOTHING_NEAR: (evidence == Kind.USUAL) & ~IS_TIMED,
+        Cause.LONG_GAP: BY_TIME & long_gap,
+        Cause.DATE_ONLY: wide & BY_TIME & DATE_ONLY,
+        Cause.SPARSE_ANCHORS: wide & IS_TIMED,
+        Cause.VAGUE_CONTENT: wide,
+        Cause.WEAK_CONTENT: long_gap & (pl.col("strength") < _STRONG),
+        Cause.DISTANT_RIVAL: far_off | (shaky & (clock | companion)),
+    }
+    return pl.coalesce(pl.when(applies).then(pl.lit(cause, pl.Enum(Cause))) for cause, applies in causes.items())
+
+
+def _strength(belief: Belief, settings: Settings) -> pl.Series:
+    """The weight that the kind of evidence behind each answer has by itself.
+
+    A folder can hold pictures from anywhere, so its name counts only for someone who asks for rough answers.
+    """
+    if belief.candidates.is_empty():
+        return pl.zeros(len(belief.chosen), eager=True)
+    rough = settings.max_radius_m > Settings().max_radius_m
+    said = belief.proposed.filter((pl.col("evidence") != Kind.FOLDER) | rough)
+    strengths = said.group_by("row", "evidence").agg(pl.col("weight").sum())
+    chosen = belief.candidates.select("row", "evidence")[
+        belief.mixture.candidate[np.arange(len(belief.chosen)), belief.chosen]
+    ]
+    return chosen.join(strengths, on=["row", "evidence"], how="left", maintain_order="left")["weight"].fill_null(0)

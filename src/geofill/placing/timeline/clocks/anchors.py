@@ -1,0 +1,85 @@
+"""Where each device and track is known to have been, for comparing another device with it."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from geofill.core.arrays import Floats, Mask, Matrix, Rows
+from geofill.core.geo import metres_between, points_of
+from geofill.core.time_index import TimeIndex
+from geofill.text.times import DAY_S, HOUR_S
+
+_LOGGER_LOST_S = 1800
+_LOGGER_PAUSED_S, _LOGGER_PAUSED_M = 3 * HOUR_S, 300
+_BESIDE_M = 50
+_WALK_M_PER_S, _DRIVE_AFTER_S, _DRIVE_M_PER_S = 1.0, 1800, 10
+
+
+class Whereabouts(NamedTuple):
+    points: Floats
+    leeway_m: Floats
+    """How far from there the device may well have been."""
+
+
+class Anchors:
+    def __init__(self, bursts: pl.DataFrame, track_points: pl.DataFrame, marks: pl.DataFrame) -> None:
+        """From the bursts that have a fix, and `Layout.track_points` and `Layout.marks`."""
+        self.bursts, self.marks = bursts.sort("device", "seconds"), marks
+        self.pictures = _index(self.bursts)
+        self.rows: Rows = self.bursts["row"].to_numpy()
+        """The item behind each entry of `pictures`."""
+        visit = (pl.col("until") > pl.col("time")) & (pl.col("until") == pl.col("until").shift(-1))
+        # Tracks are numbered after all other devices.
+        both = pl.concat(
+            [
+                self.bursts.select("device", "seconds", "lat", "lon", "age_s", visit=False),
+                track_points.select("device", "seconds", "lat", "lon", age_s=0.0, visit=visit.fill_null(False)).sort(
+                    "device", "seconds", maintain_order=True
+                ),
+            ]
+        )
+        self.index, self.points, self._visit = _index(both), points_of(both), both["visit"].to_numpy()
+        self.stale_m = _roaming_m(both["age_s"].to_numpy())
+        """How far the device may have moved since each entry's fix was made."""
+        self.tracks: Rows = track_points["device"].unique().to_numpy()
+        self.rates: dict[tuple[int, int, tuple[float, ...]], Matrix] = {}
+        """What `likelihoods.stops` has worked out, by track, day and weights."""
+
+    @cached_property
+    def recorded(self) -> Mask:
+        """For each entry of `index`: a logger was running until the next, or was paused while standing."""
+        steps = pl.DataFrame({"device": self.index.groups, "seconds": self.index.seconds}).select(
+            "device", seconds=pl.when(pl.col("device").diff(-1) == 0).then(-pl.col("seconds").diff(-1))
+        )
+        usual = steps.select(pl.col("seconds").median().over("device")).to_series().to_numpy()
+        seconds, metres = steps["seconds"].to_numpy(), metres_between(self.points, np.roll(self.points, -1, axis=0))
+        running = seconds <= np.clip(3 * usual, _LOGGER_LOST_S, _LOGGER_PAUSED_S)
+        paused = (seconds <= _LOGGER_PAUSED_S) & (metres < _LOGGER_PAUSED_M)
+        return np.asarray(np.isin(self.index.groups, self.tracks) & (running | paused | self._visit))
+
+    def gap_s(self, devices: Rows, seconds: Floats) -> Floats:
+        """The time to the device's nearest anchor; 0 while a track was being recorded."""
+        around = self.index.around(devices, seconds)
+        if not len(self.tracks):
+            return around.gap_s
+        return np.where(np.isfinite(around.since_s) & self.recorded[around.before], 0, around.gap_s)
+
+    def whereabouts(self, devices: Rows, seconds: Floats) -> Whereabouts:
+        around = self.index.around(devices, seconds)
+        since, until = np.minimum(around.since_s, 1e12), np.minimum(around.until_s, 1e12)
+        share = np.where(since + until < DAY_S, since / np.maximum(since + until, 1e-9), since > until)
+        start, end = self.points[around.before], self.points[around.after]
+        points = start + share[..., None] * (end - start)
+        points /= np.maximum(np.linalg.norm(points, axis=-1, keepdims=True), 1e-9)
+        gap, detour = np.minimum(since, until), np.minimum(share, 1 - share) * metres_between(start, end)
+        return Whereabouts(points, _BESIDE_M + _roaming_m(gap) + detour + self.stale_m[around.nearest])
+
+
+def _roaming_m(seconds: Floats) -> Floats:
+    return np.asarray(_WALK_M_PER_S * seconds + _DRIVE_M_PER_S * np.maximum(seconds - _DRIVE_AFTER_S, 0))
+
+
+def _index(table: pl.DataFrame) -> TimeIndex:
+    return TimeIndex(table["device"].to_numpy(), table["seconds"].to_numpy())

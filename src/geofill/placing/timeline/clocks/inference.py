@@ -1,0 +1,75 @@
+"""Runs the model over some episodes, a block at a time, and draws samples from each one's posterior."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from geofill.core.arrays import Floats, Matrix
+from geofill.placing.timeline.clocks.anchors import Anchors
+from geofill.placing.timeline.clocks.bursts import Bursts
+from geofill.placing.timeline.clocks.companions import Companions
+from geofill.placing.timeline.clocks.evidence import Evidence, weigh
+from geofill.placing.timeline.clocks.grid import Grid
+from geofill.placing.timeline.clocks.hmm import ErrorChanges, Relations, smooth
+from geofill.placing.timeline.clocks.pictures import Pictures
+
+_SAMPLES = 100
+_BLOCK_STATES, _SMALLEST_BLOCK, _LARGEST_BLOCK = 5_000_000, 64, 50_000
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Equally likely offsets of each episode, in ascending order: arrays of (episodes, samples)."""
+
+    offsets_s: Floats
+    together: Matrix
+    """With a last axis of slots: the chance of being with that companion, given the offset."""
+    related: Matrix
+    """The chance of being at least in a companion's area."""
+
+
+def infer(
+    episodes: pl.DataFrame, bursts: Bursts, companions: Companions, grid: Grid, anchors: Anchors, pictures: Pictures
+) -> Iterator[tuple[slice, Samples]]:
+    """Fixed-lag smoothing: a block sees everything before it, and a quarter of its length ahead.
+
+    `bursts.episode` counts the rows of `episodes`. A grid of several cells takes just one chain.
+    """
+    relations = Relations.of(companions)
+    size = int(np.clip(_BLOCK_STATES // (len(grid) * len(relations.slot)), _SMALLEST_BLOCK, _LARGEST_BLOCK))
+    outing, reset, pause = (episodes[name].to_numpy() for name in ("outing", "reset", "pause"))
+    east = episodes["east"].to_numpy() - companions.rezone_s[:, 0]
+    zone_change_s = np.diff(east, prepend=east[0]) * episodes["floating"].to_numpy()
+    belief = np.full((1, len(relations.slot), len(grid)), 1 / len(grid), np.float32)
+    for start in range(0, len(episodes), size):
+        block, lead = slice(start, start + size + size // 4), min(start, 1)
+        own = bursts[slice(*np.searchsorted(bursts.episode, [block.start, block.stop]))]
+        own = replace(own, episode=own.episode - start)
+        evidence = weigh(own, outing[block], reset[block], companions[block], grid, anchors, pictures)
+        overlapping = slice(start - lead, block.stop)
+        switches = relations.switches(episodes[overlapping], companions[overlapping])[lead:]
+        changes = ErrorChanges(grid, pause[block], zone_change_s[block], reset[block]) if len(grid) > 1 else None
+        smoothed, filtered = smooth(relations.emissions(evidence), switches, np.isinf(pause[block]), changes, belief)
+        belief = filtered[:size][-1:].copy()
+        yield slice(start, start + size), _sampled(smoothed[:size], evidence, relations, grid)
+
+
+def _sampled(posterior: Matrix, evidence: Evidence, relations: Relations, grid: Grid) -> Samples:
+    """At evenly spaced quantiles of the error, so that a rerun gives the same."""
+    count, each = min(_SAMPLES, len(grid)), np.arange(len(posterior))[:, None]
+    cumulative = np.cumsum(posterior.sum(axis=1), dtype=np.float64).reshape(len(posterior), -1)
+    before = np.r_[0, cumulative[:-1, -1]][:, None]
+    wanted = before + (np.arange(count) + 0.5) / count * (cumulative[:, -1:] - before)
+    cells = np.searchsorted(cumulative.ravel(), wanted) - each * len(grid)
+    shares = posterior[each, :, cells]
+    shares /= shares.sum(axis=2, keepdims=True)
+    with_it = relations.together * relations.ratios(
+        *(one[each, :, cells].swapaxes(1, 2) for one in (evidence.together, evidence.in_step))
+    ).swapaxes(1, 2)
+    with_it = shares * with_it / (with_it + 1 - relations.together)
+    given, searched = evidence.given[each, :, cells], np.isfinite(grid.offsets_s[cells])
+    together = given + with_it @ np.eye(given.shape[2], dtype=np.float32)[relations.slot]
+    related = 1 - shares[..., 0] * (1 - given.sum(axis=2))
+    return Samples(np.where(searched, grid.offsets_s[cells], 0), together * searched[..., None], related * searched)

@@ -1,1 +1,0 @@
-"""Decides which devices travelled together, and when."""
