@@ -97,3 +97,9 @@ def test_uncompressed_files_are_told_apart_by_any_pixel(tmp_path):
     picture.putpixel((5, 300), (0, 0, 0))
     picture.save(tmp_path / "b.tif")
     assert content_key(str(tmp_path / "a.tif")) != content_key(str(tmp_path / "b.tif"))
+
+
+def test_a_picture_one_pixel_high_is_refused_by_its_width(tmp_path):
+    Image.new("1", (2_000_000, 1)).save(tmp_path / "line.png")
+    with pytest.raises(UndecodableError, match="a side over the limit of 200,000"):
+        open_as_stored(tmp_path / "line.png")

@@ -18,7 +18,7 @@ from geofill.api.write import plan_write
 from geofill.metadata.xmp import BLANK
 from geofill.writing.exiftool import ExifTool
 from geofill.writing.restore import undoable
-from tests.writing.support import FULL, SYDNEY, photo, put, snapshot, walk
+from tests.writing.support import FULL, SYDNEY, outcomes_of_undo, photo, put, snapshot, walk
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and permissions")
 
@@ -140,11 +140,16 @@ def test_a_full_disk(small_disk, monkeypatch, run, embed, journal_too):
     if journal_too:
         monkeypatch.setenv("GEOFILL_HOME", str(small_disk / "home"))
     folder = library(small_disk / "library", 20)
+    large = next(folder.rglob("*.jpg"))
+    large.write_bytes(large.read_bytes() + bytes(40_000))
     start = snapshot(folder)
     fill(small_disk, leaving=5 * 4096)
     done = run("write", folder, "--yes", *["--embed"] * embed, code=1)
     assert "No space left" in done.stdout or "full" in done.stderr
     assert not list(folder.rglob("*.tmp"))
+    if embed and not journal_too:  # only the file that does not fit fails, and one undo is enough
+        assert "Wrote inside 20 files" in done.stdout
+        assert outcomes_of_undo(folder) == ["restored"] * 20
 
     (small_disk / "filler").unlink()
     assert "failed" not in geofill.write(folder, embed=embed)["outcome"]
@@ -200,3 +205,18 @@ def test_a_read_only_folder_fails_alone(tmp_path, embed):
     geofill.undo(tmp_path)
     geofill.undo(tmp_path)
     assert snapshot(tmp_path) == start
+
+
+def test_the_next_writer_waits_for_a_worker_that_has_outlived_its_own(tmp_path):
+    late = tmp_path / ".geofill-0123456789abcdef.tmp"
+    worker = (
+        "import os, pathlib, sys, time; from geofill.writing.exclusive import Claim\n"
+        "with Claim(pathlib.Path(sys.argv[1]).parent, int(sys.argv[2])).held():\n"
+        "    print(flush=True); time.sleep(0.5); open(sys.argv[1], 'w').close()"
+    )
+    with subprocess.Popen([sys.executable, "-c", worker, late, str(os.getpid())], stdout=subprocess.PIPE) as orphan:
+        orphan.stdout.readline()
+        geofill.undo(tmp_path)
+    assert (orphan.returncode, late.exists()) == (0, False)
+    # One that only starts its batch after its writer has gone writes nothing.
+    assert (subprocess.run([sys.executable, "-c", worker, late, "0"]).returncode, late.exists()) == (1, False)

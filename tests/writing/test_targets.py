@@ -182,11 +182,16 @@ def test_heic_needs_an_exiftool_that_keeps_it_whole(tmp_path):
     (result,) = put(tmp_path, [tmp_path / "a.heic"], embed=True)
     with ExifTool() as tool:
         assert (result.target == result.path) if tool.version >= 13.49 else ("13.49" in result.reason)
+        assert tool.version >= 13.49 or not os.environ.get("GEOFILL_REQUIRE_HEIC")
 
 
 @needs_exiftool
-@pytest.mark.parametrize("kind", ["jpeg", "png", "webp", "tiff"])
+@pytest.mark.parametrize("kind", ["jpeg", "png", "webp", "tiff", "heif"])
 def test_every_option_reads_back_through_exiftool(tmp_path, kind):
+    with ExifTool() as tool:
+        if kind == "heif" and tool.version < 13.49:
+            pytest.skip("needs ExifTool 13.49 at GEOFILL_EXIFTOOL")
+    pytest.importorskip("pillow_heif").register_heif_opener()
     path = photo(tmp_path / f"a.{kind}", format=kind, offset=None)
     everything = {
         "position": LIMA._replace(altitude_m=154.04, place=("Lima", "Región <&>", "Perú")),

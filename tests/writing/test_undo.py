@@ -156,3 +156,16 @@ def test_the_journal_holds_no_copy_and_a_damaged_entry_harms_nothing(tmp_path):
     journal.close()
     with pytest.raises(GeofillError, match="format 2"):
         undo(tmp_path)
+
+
+@pytest.mark.parametrize("embed", [False, True])
+def test_a_write_is_counted_whole_after_renames_and_a_later_write(tmp_path, embed):
+    files = [photo(tmp_path / "library" / "day" / f"{name}.jpg", model=f"Lumen {name}") for name in "abc"]
+    put(tmp_path / "library", files, embed=embed)
+    for old in files[0].parent.glob("a.*"):
+        old.rename(old.with_name(old.name.replace("a.", "z.")))
+    put(tmp_path / "library", sorted(files[0].parent.glob("*.jpg")), LIMA, embed=embed)
+    trip = (tmp_path / "library" / "day").rename(tmp_path / "library" / "trip")
+    assert [len(plan.files) for plan in list_writes(trip)] == [3, 3]
+    moved = (tmp_path / "library").rename(tmp_path / "moved")
+    assert [len(plan.files) for plan in list_writes(moved)] == [3, 3]

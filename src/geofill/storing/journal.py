@@ -92,6 +92,11 @@ class Journal:
         """The write, the path and the digest after it, of every entry that is not lost."""
         return self._database.execute("SELECT write, CAST(path AS TEXT), digest_after FROM entries WHERE NOT lost")
 
+    def steps(self) -> Iterator[tuple[bytes, str, int, bytes]]:
+        """Of every entry that changed a file: the digest before, and the path, the size and the digest after."""
+        columns = "digest_before, CAST(path AS TEXT), size_after, digest_after"
+        return self._database.execute(f"SELECT {columns} FROM entries WHERE digest_before IS NOT NULL")
+
     def begin(self, folder: str, options: str, *, resume: bool) -> int:
         """With `resume`, an interrupted write goes on under its number, so that one undo takes back all of it."""
         query = "SELECT number, options, finished FROM writes WHERE folder = ? ORDER BY number DESC"

@@ -46,7 +46,9 @@ class Finder:
         own, inside = overlaps(write, self._folder), os.path.join(self._folder, "")
         root = text_to_path(write.folder) if own else str(self._folder)
         expected = {entry: path_of(entry, root) for entry in self._journal.entries(write.number)}
-        expected = {entry: path for entry, path in expected.items() if path.startswith(inside)}
+        # A file that has gone from another part of the library may have come here.
+        gone = {entry for entry, path in expected.items() if not path.startswith(inside) and not os.path.lexists(path)}
+        expected = {entry: path for entry, path in expected.items() if path.startswith(inside) or entry in gone}
         found: dict[Entry, str] = {}
         taken: set[str] = set()
 
@@ -75,11 +77,22 @@ class Finder:
         renamed, strangers = cache(partial(self._renamed, write)), cache(partial(self._strangers, write))
         settle(edited)
         settle(lambda entry: renamed(entry.size_after, entry.digest_after))
+        settle(lambda entry: self._rewritten(entry.digest_after))
         settle(lambda entry: (path for path in self._by_name.get(name_of(entry), ()) if self._has_mark_of(entry, path)))
         if own:
             settle(lambda entry: strangers(suffix_of(entry.path), frozenset(_mark_written(entry).items())))
             settle(lambda entry: iter([expected[entry]] if os.path.isfile(expected[entry]) and not entry.lost else []))
-        return [(entry, found.get(entry)) for entry in expected if entry in found or (own and not entry.lost)]
+        missed = {entry for entry in expected if own and not entry.lost} - gone
+        return [(entry, found.get(entry)) for entry in expected if entry in found or entry in missed]
+
+    def _rewritten(self, content: bytes) -> Iterator[str]:
+        """Files that later writes, under whatever name, have made out of this content."""
+        waiting, seen = [content], {content}
+        while waiting:
+            for name, size, after in self._steps.get(waiting.pop(), ()):
+                yield from (path for path in self._by_content(size).get(after, ()) if os.path.basename(path) == name)
+                waiting += [] if after in seen else [after]
+                seen.add(after)
 
     def _renamed(self, write: Write, size: int, content: bytes) -> Iterator[str]:
         for path in self._by_content(size).get(content, ()):
@@ -122,6 +135,13 @@ class Finder:
             return _grouped(filter(self._mark_of, paths), lambda path: frozenset(self._mark_of(path).items()))
 
         return cache(strangers)
+
+    @cached_property
+    def _steps(self) -> dict[bytes, list[tuple[str, int, bytes]]]:
+        steps = defaultdict(list)
+        for before, path, size, after in self._journal.steps():
+            steps[before].append((text_to_path(path).rpartition("/")[2], size, after))
+        return steps
 
     @cached_property
     def _writers(self) -> dict[tuple[str, bytes], set[int]]:

@@ -50,7 +50,16 @@ def restore(plan: UndoPlan) -> list[Result]:
     results = [_not_found(write, entry) for entry in lost]
     with open_journal() as journal:
         later = _later_entries(journal, write, folder)
-        tasks = [_Task(entry, path, later.get((name_of(entry), entry.digest_after))) for entry, path in files if path]
+        tasks = [
+            _Task(
+                entry,
+                path,
+                later.get((os.path.basename(path), entry.digest_after))
+                or later.get((name_of(entry), entry.digest_after)),
+            )
+            for entry, path in files
+            if path
+        ]
         work = prepare_all(_prepare, tasks, lambda task: [task.path], folder)
         with progress("Undoing", len(tasks)) as advance, closing(work):
             for batch, prepared in work:

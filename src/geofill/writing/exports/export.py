@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +11,7 @@ import polars as pl
 
 from geofill.core.errors import GeofillError, InputError
 from geofill.writing.exports import maps, tables
+from geofill.writing.exports.sharing import with_relative_paths
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {
     ".csv": tables.write_csv,
@@ -43,8 +44,17 @@ def check_export(
             raise InputError(f"{path}: this is one of the inputs, and would be overwritten")
 
 
-def export(frame: pl.DataFrame, path: str | os.PathLike[str], *, items: pl.DataFrame | None = None) -> None:
-    """`items`, which the frame's ids refer to, give a map file its times and a MediaEval run its hashes."""
+def export(
+    frame: pl.DataFrame,
+    path: str | os.PathLike[str],
+    *,
+    items: pl.DataFrame | None = None,
+    folders: Sequence[Path] = (),
+) -> None:
+    """`items`, which the frame's ids refer to, give a map file its times and a MediaEval run its hashes.
+
+    A map file's paths are relative to the library's `folders`.
+    """
     check_export(path)
     suffix = Path(path).suffix.lower()
     if suffix not in TABLE_SUFFIXES:
@@ -53,6 +63,8 @@ def export(frame: pl.DataFrame, path: str | os.PathLike[str], *, items: pl.DataF
         if items is not None:
             extra = [name for name in ("taken", "hash") if name in items.columns and name not in frame.columns]
             frame = frame.join(items.select("id", *extra), on="id", how="left", maintain_order="left")
+        if suffix != ".run":
+            frame = with_relative_paths(frame, folders)
     with replacing(path) as file:
         _WRITERS[suffix](frame, file)
 

@@ -11,6 +11,7 @@ from geofill.runtime.progress import notices
 
 _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
+_KML_COLOURS = {"located": "ffb27200", "estimate": "ff739e00", "unsure": "ff009fe6"}  # alpha, blue, green, red
 _DESCRIBED = ("status", "place", "reason", "why", "title")
 
 
@@ -33,13 +34,14 @@ def write_gpx(frame: pl.DataFrame, file: BinaryIO) -> None:
     time = pl.when(pl.col("taken").str.contains("T.*[Z+-]")).then("taken")
     lon = pl.when(pl.col("lon") == 180).then(-180.0).otherwise("lon")
     waypoint = pl.format(
-        '<wpt lat="{}" lon="{}">{}{}{}{}</wpt>',
+        '<wpt lat="{}" lon="{}">{}{}{}{}{}</wpt>',
         _decimal(pl.col("lat")),
         _decimal(lon),
         _element("time", time),
         _element("name", _name(points)),
         _element("desc", _description(points)),
         _element("src", pl.col("note")),
+        _element("type", _kind(points)),
     )
     start = f'{_XML}<gpx version="1.1" creator="geofill" xmlns="http://www.topografix.com/GPX/1/1">\n'
     _write(file, start, points, waypoint, "\n", "\n</gpx>\n")
@@ -48,14 +50,17 @@ def write_gpx(frame: pl.DataFrame, file: BinaryIO) -> None:
 def write_kml(frame: pl.DataFrame, file: BinaryIO) -> None:
     points = _on_the_map(frame)
     placemark = pl.format(
-        "<Placemark>{}{}{}<Point><coordinates>{},{}</coordinates></Point></Placemark>",
+        "<Placemark>{}{}{}<styleUrl>#{}</styleUrl><Point><coordinates>{},{}</coordinates></Point></Placemark>",
         _element("name", _name(points)),
         _element("description", _escaped(_description(points))),  # viewers show it as HTML, so it is escaped twice
         pl.format("<TimeStamp><when>{}</when></TimeStamp>", "taken").fill_null(""),
+        _kind(points),
         _decimal(pl.col("lon")),
         _decimal(pl.col("lat")),
     )
     start = f'{_XML}<kml xmlns="http://www.opengis.net/kml/2.2"><Document>\n'
+    for kind, colour in _KML_COLOURS.items():
+        start += f'<Style id="{kind}"><IconStyle><color>{colour}</color></IconStyle></Style>\n'
     _write(file, start, points, placemark, "\n", "\n</Document></kml>\n")
 
 
@@ -70,6 +75,12 @@ def _on_the_map(frame: pl.DataFrame) -> pl.DataFrame:
         points = points.with_columns(taken=pl.lit(None, pl.String))
     estimated = pl.col("source") == "estimate" if "source" in points.columns else pl.lit(True)
     return points.with_columns(note=pl.when(estimated).then(pl.lit(ESTIMATE_MARK)))
+
+
+def _kind(points: pl.DataFrame) -> pl.Expr:
+    is_unsure = pl.col("status").eq_missing("unsure") if "status" in points.columns else pl.lit(False)
+    estimate = pl.when(is_unsure).then(pl.lit("unsure")).otherwise(pl.lit("estimate"))
+    return pl.when(pl.col("note").is_null()).then(pl.lit("located")).otherwise(estimate)
 
 
 def _name(points: pl.DataFrame) -> pl.Expr:
