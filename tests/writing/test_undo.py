@@ -8,6 +8,7 @@ from geofill.api.undo import undo
 from geofill.libraries.folder import Folder
 from geofill.runtime.folders import state_folder
 from geofill.writing.requests import Correction
+from geofill.writing.restore import undoable
 from tests.writing.support import LIMA, exiftool, needs_exiftool, outcomes_of_undo, photo, put, snapshot, tags_of
 
 TIME = Correction("2024-05-03T09:53:00+02:00", "2024-05-03T12:00:00+02:00", "found")
@@ -166,6 +167,6 @@ def test_a_write_is_counted_whole_after_renames_and_a_later_write(tmp_path, embe
         old.rename(old.with_name(old.name.replace("a.", "z.")))
     put(tmp_path / "library", sorted(files[0].parent.glob("*.jpg")), LIMA, embed=embed)
     trip = (tmp_path / "library" / "day").rename(tmp_path / "library" / "trip")
-    assert [len(plan.files) for plan in list_writes(trip)] == [3, 3]
+    assert [len(plan.files) for plan in undoable(trip)] == [3, 3]
     moved = (tmp_path / "library").rename(tmp_path / "moved")
-    assert [len(plan.files) for plan in list_writes(moved)] == [3, 3]
+    assert [len(plan.files) for plan in undoable(moved)] == [3, 3]

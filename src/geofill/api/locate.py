@@ -14,16 +14,17 @@ from geofill.placing.placement import DETAILED_ESTIMATES, Placement
 from geofill.runtime.cluster import on_cluster
 from geofill.runtime.progress import notices
 from geofill.writing.exports.export import check_export, export
+from geofill.writing.exports.sharing import with_located
 
 
 def locate(inputs: Inputs, **options: Unpack[LocateOptions]) -> pl.DataFrame:
     """Estimates every missing position, and changes no input.
 
     Returns one row for each item that had no position, or only an estimate. With `candidates=N`, a `candidates` column
-    holds each item's ranked list.
+    holds each item's ranked list. With `all=True` the located items have rows too, told apart by `source`.
     """
-    placement = explain(inputs, **options)
-    estimates = placement.estimates.select(*ESTIMATES)
+    run = run_locate(inputs, **options)
+    placement, estimates = run.placement, _rows(run, everything=options.get("all", False))
     if not options.get("candidates"):
         return estimates
     lists = placement.candidates.group_by("id").agg(candidates=pl.struct(pl.exclude("id")))
@@ -49,9 +50,9 @@ def run_locate(inputs: Inputs, **options: Unpack[LocateOptions]) -> Run:
     if out is not None and report:
         from geofill.reviewing.report import write_report
 
-        write_report(Path(out), run.items, run.tracks, run.placement, run.loaded.picture_files)
+        write_report(Path(out), run.items, run.tracks, run.placement, run.loaded.picture_files, run.loaded.names)
     elif out is not None:
-        export(run.placement.estimates.select(*ESTIMATES), out, items=run.items)
+        export(_rows(run, everything=options.get("all", False)), out, items=run.items, folders=run.loaded.names)
         if options.get("candidates"):
             export(run.placement.candidates, candidates_file(out))
     return run
@@ -61,6 +62,14 @@ def candidates_file(out: FilePath) -> Path:
     """`found.candidates.csv` beside `found.csv`. The lists are a table, so beside a map format they are CSV."""
     out = Path(out)
     return out.with_suffix(".candidates" + (out.suffix if out.suffix.lower() in (".parquet", ".tsv") else ".csv"))
+
+
+def _rows(run: Run, *, everything: bool) -> pl.DataFrame:
+    if not everything:
+        return run.placement.estimates.select(*ESTIMATES)
+    return with_located(
+        run.placement.estimates, run.items, rejected=run.decisions.verdicts.filter(verdict="rejected")["id"]
+    )
 
 
 def _with_verdicts(run: Run) -> pl.DataFrame:

@@ -44,6 +44,7 @@ class LocateOptions(PlacingOptions, total=False):
     distance: Distance
     aggregate: Aggregate
     out: FilePath | None
+    all: bool
 
 
 @dataclass(frozen=True)

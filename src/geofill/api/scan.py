@@ -23,5 +23,5 @@ def scan_with_tracks(
     loaded = load_inputs(given, album=album)
     items = loaded.items.select(*ITEMS)
     if out is not None:
-        export(items, out)
+        export(items, out, folders=loaded.names)
     return items, loaded.tracks

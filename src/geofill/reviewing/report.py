@@ -1,5 +1,6 @@
 """`report.html`: the review page, read-only, with its data and its map inside."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from geofill.reviewing.thumbnails import THUMBNAIL_PX, render
 from geofill.runtime.progress import progress
 from geofill.runtime.workers import map_guarded
 from geofill.writing.exports.export import replacing
+from geofill.writing.exports.sharing import json_with_relative_paths
 
 MOST_ITEMS = 10_000
 MOST_THUMBNAILS = 1_000
@@ -28,7 +30,12 @@ _BATCH = 100
 
 
 def write_report(
-    path: Path, items: pl.DataFrame, tracks: pl.DataFrame, placement: Placement, files: PictureFiles
+    path: Path,
+    items: pl.DataFrame,
+    tracks: pl.DataFrame,
+    placement: Placement,
+    files: PictureFiles,
+    folders: Sequence[str],
 ) -> None:
     shown = _sample(items, placement)
     verdicts = placement.estimates.filter(method="review").with_columns(verdict=pl.col("reason").str.extract(r"(\w+)"))
@@ -46,7 +53,7 @@ def write_report(
         towns=towns_around(sheet.positions).write_json(),
     )
     with replacing(path) as file:
-        file.write(whole_page(data).encode())
+        file.write(whole_page(json_with_relative_paths(data, folders)).encode())
 
 
 def _evenly(rows: pl.Series, most: int) -> pl.Series:

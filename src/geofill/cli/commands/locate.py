@@ -31,6 +31,7 @@ def locate(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Export: .csv, .tsv, .parquet, .geojson, .gpx, .kml, .run or .html.")
     ] = None,
+    all: Annotated[bool, Option("--all", help="Also export the items that have a position already.")] = False,
     method: Annotated[Method, Option(metavar="NAME", help="auto, or one of the papers' methods.")] = "auto",
     candidates: Annotated[
         int | None, Option(metavar="N", min=1, help="Also export each item's ranked list, beside --out.")
@@ -49,6 +50,8 @@ def locate(
 
     if candidates and not out:
         raise InputError("--candidates needs --out, beside which the lists are written")
+    if all and not out:
+        raise InputError("--all needs --out, the file to export to")
     del options["inputs"]
     options["pictures"] = not options.pop("no_pictures")
     print_summary(run_locate(inputs, **options), inputs, out, with_candidates=bool(candidates))

@@ -49,7 +49,7 @@ def export(
     path: str | os.PathLike[str],
     *,
     items: pl.DataFrame | None = None,
-    folders: Sequence[Path] = (),
+    folders: Sequence[str] = (),
 ) -> None:
     """`items`, which the frame's ids refer to, give a map file its times and a MediaEval run its hashes.
 

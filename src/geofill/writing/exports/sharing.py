@@ -1,6 +1,8 @@
 """Prepares results to be shared: beside the positions that were known, and without the user's own folders."""
 
+import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -34,12 +36,24 @@ def with_located(estimates: pl.DataFrame, items: pl.DataFrame, *, rejected: pl.S
     return items.select("id").join(rows, on="id", maintain_order="left")
 
 
-def with_relative_paths(frame: pl.DataFrame, folders: Sequence[Path]) -> pl.DataFrame:
+def with_relative_paths(frame: pl.DataFrame, folders: Sequence[str]) -> pl.DataFrame:
     """Paths count from the library, or from above each of several. Other files keep only their names."""
-    roots = [os.path.join(path_to_text(folder if len(folders) == 1 else folder.parent), "") for folder in folders]
-    hidden = [root for root in (*roots, os.path.join(path_to_text(Path.home()), "")) if len(root) > len("C:/")]
     texts = pl.col(pl.String)
-    for root in sorted(hidden, key=len, reverse=True):
+    for root in _private_prefixes(folders):
         texts = texts.str.replace_all(rf"(^|\s){pl.escape_regex(root)}", "$1")
     named = [name for name in ("id", "path") if name in frame.columns]
     return frame.with_columns(texts).with_columns(pl.col(named).str.replace(_ABSOLUTE_FOLDER, ""))
+
+
+def json_with_relative_paths(text: str, folders: Sequence[str]) -> str:
+    for root in _private_prefixes(folders):
+        for spelled in {json.dumps(root, ensure_ascii=ascii_only)[1:-1] for ascii_only in (False, True)}:
+            text = re.sub(rf'(?<=["\s]){re.escape(spelled)}', "", text)
+    return text
+
+
+def _private_prefixes(folders: Sequence[str]) -> list[str]:
+    """The longest first."""
+    roots = [*(folder if len(folders) == 1 else os.path.dirname(folder) for folder in folders), Path.home()]
+    prefixes = (os.path.join(path_to_text(root), "") for root in roots)
+    return sorted((prefix for prefix in prefixes if len(prefix) > len("C:/")), key=len, reverse=True)
