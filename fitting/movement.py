@@ -1,47 +1,53 @@
 """Fits the network that weighs an item's options in time.
 
-    uv run python -m fitting.movement ../shared/data                  # writes the shipped weights
-    uv run python -m fitting.movement ../shared/data --hold-out poznan --out /some/weights.json
+    uv run python -m fitting.movement DATA            # writes the shipped weights
+    uv run python -m fitting.movement DATA --report   # scores each region with a network that was fitted without it
 
-It learns from real trails, trips and walks with positions hidden in several patterns. Simulated holidays add
-what those lack: track loggers, flights and nights at a hotel. Only the weights are kept. Figures in the docs come from
-weights fitted with the scored region held out.
+It learns from the real `trails/`, `trips/` and `walks/` in DATA, with positions hidden in several patterns. Simulated
+journeys add what those lack: track loggers, flights, nights at a hotel, and people who stand still for long.
 """
 
 import argparse
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from fitting import training
+from fitting.samples import as_taken, tables
 from geofill.api.collect import collect
 from geofill.api.inputs import load_inputs
 from geofill.api.options import RunOptions
-from geofill.core.geo import metres_between, points_of
+from geofill.core.arrays import Floats, Mask, Matrix, Rows
+from geofill.core.geo import EARTH_RADIUS_M, points_of
 from geofill.core.items import TRACK_POINTS, conform
-from geofill.placing.density import Density
+from geofill.placing.context import Context
 from geofill.placing.fusion.mixture import NOISE_M
-from geofill.placing.rules import ClockRule, CompanionRule, Rules
+from geofill.placing.network import Layers, forward
+from geofill.placing.rules import ClockRule, Rules
 from geofill.placing.settings import Settings
-from geofill.placing.sources.movement import network
-from geofill.placing.sources.movement.captions import sketch_captions
+from geofill.placing.sources.movement import weighing
+from geofill.placing.sources.movement.options import KINDS
 from geofill.placing.sources.movement.source import blocks_of_options
-from geofill.placing.sources.movement.timed import Timed
-from geofill.placing.sources.movement.trails import build_trails
 from geofill.placing.timeline.build import build_timeline
 from geofill.placing.timeline.sessions import sessions
-from geofill.simulating.journey import DAY_S, Journey, holiday, tour
+from geofill.simulating.journey import Journey, holiday, survey, tour
+from geofill.text.times import DAY_S
 
-SHIPPED = Path(network.__file__).with_name("weights.json")
-UNITS = 32
-STEPS, BATCH, RATE, DECAY = 12_000, 256, 6e-3, 0.25
+type Examples = dict[str, NDArray[np.float32]]
+"""Arrays with an entry for each hidden item. `miss` is the vector in metres from the truth to each option."""
+
+SHIPPED = Path(weighing.__file__).with_name("weights.json")
+FOLDS = (("lake-constance", "long-hike"), ("us-parks", "sydney"), ("poznan", "city-trip"))
+SHARES = {"trails": 1.0, "trips": 0.3, "walks": 0.8}
+UNITS, STEPS, BATCH, RATE, DECAY = 32, 12_000, 256, 6e-3, 0.25
 NO_TRACK = TRACK_POINTS.to_frame()
-EPOCH_S = 1_700_000_000 // 86_400 * 86_400
+EPOCH_S = 1_700_000_000 // DAY_S * DAY_S
 
 
-def hide(session: np.ndarray, seconds: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def hide(session: Rows, seconds: Floats, random: np.random.Generator) -> Mask:
     """Each session loses scattered items, most items, an outage, whole bursts, or everything."""
     hidden = np.zeros(len(session), bool)
     for rows in np.split(np.arange(len(session)), np.flatnonzero(np.diff(session)) + 1):
@@ -57,41 +63,27 @@ def hide(session: np.ndarray, seconds: np.ndarray, random: np.random.Generator) 
     return hidden
 
 
-def examples(items: pl.DataFrame, hidden: np.ndarray, tracks: pl.DataFrame = NO_TRACK) -> dict[str, np.ndarray]:
-    truth = points_of(items)
+def examples(items: pl.DataFrame, hidden: Mask, users: Rows, tracks: pl.DataFrame = NO_TRACK) -> Iterator[Examples]:
     collection = collect(items, tracks, RunOptions()).hiding(hidden, np.flatnonzero(hidden))
-    rules = (
-        Rules((ClockRule("camera", 0),), companions=(CompanionRule(("camera", "log"), True),))
-        if len(tracks)
-        else Rules()
-    )
-    timeline = build_timeline(collection, Settings(without=("pictures",), rules=rules))
-    timed = Timed.among(collection.asked, timeline, build_trails(collection.items, timeline))
-    parts = [
-        {
-            "features": options.features,
-            "context": options.context,
-            "present": options.present,
-            "scale": options.scale_m,
-            "errors": metres_between(options.points, truth[timed.rows[block], None]),
-            "row": timed.rows[block],
-        }
-        for block, options in blocks_of_options(
-            timed, sketch_captions(collection), Density.of(collection, timeline.track_points)
-        )
-    ]
-    return joined(parts)
+    settings = Settings(without=("pictures",), rules=Rules((ClockRule("camera", 0),) * bool(len(tracks))))
+    context, truth = Context(collection, build_timeline(collection, settings), settings), points_of(items)
+    for block, options in blocks_of_options(context.timed, context.sketches, context.spots):
+        rows = context.timed.rows[block]
+        miss = (options.points - truth[rows, None]) * EARTH_RADIUS_M
+        parts = {"features": options.features, "context": options.context, "present": options.present}
+        parts |= {"scale": options.scale_m, "miss": miss, "user": users[rows]}
+        yield {name: values.astype(np.float32) for name, values in parts.items()}
 
 
-def real_examples(file: Path, rounds: int, random: np.random.Generator) -> dict[str, np.ndarray]:
-    items = load_inputs(file).items.with_columns(device=pl.lit("camera"))
+def real_examples(table: pl.DataFrame, rounds: int, random: np.random.Generator) -> Iterator[Examples]:
+    items = load_inputs(table.drop("path", "embedding", strict=False)).items.with_columns(device=pl.lit("camera"))
     order = sessions(collect(items, NO_TRACK, RunOptions()), Settings())
     items = items[order["row"]]
     # Where a whole session was dropped on the map at once, its positions are not where the pictures were taken.
     moving = (pl.struct("lat", "lon").n_unique() >= pl.len() / 2) & (pl.len() >= 3)
     moves = items.select(moving.over(order["session"])).to_series().to_numpy()
-    session, seconds, parts = order["session"].to_numpy(), order["seconds"].to_numpy(), []
-    users = items["user"].rank("dense").fill_null(0).to_numpy()
+    session, seconds = order["session"].to_numpy(), order["seconds"].to_numpy()
+    users = items["user"].rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
     for _ in range(rounds):
         # Varied so that the network cannot recognise a region: run backwards, at another pace, with fewer people and
         # fewer pictures, and sometimes without captions, as most people write none.
@@ -99,24 +91,22 @@ def real_examples(file: Path, rounds: int, random: np.random.Generator) -> dict[
         present = random.random(users.max() + 1)[users] < random.choice([0.3, 1, 1]) + (users.max() < 2)
         kept = np.flatnonzero(present & (random.random(len(items)) < random.choice([0.5, 1, 1])))[:: int(np.sign(pace))]
         captions = pl.when(random.random() < 0.75).then(pl.col("title", "tags"))
-        shown = items[kept].with_columns(captions, taken=as_text((seconds[kept] - EPOCH_S) * pace))
-        found = examples(shown, hide(session[kept], seconds[kept] * pace, random) & moves[kept])
-        parts.append(found | {"user": users[kept][found["row"]]})
-    return joined(parts)
+        shown = items[kept].with_columns(captions, taken=in_utc((seconds[kept] - EPOCH_S) * pace))
+        yield from examples(shown, hide(session[kept], seconds[kept] * pace, random) & moves[kept], users[kept])
 
 
-def as_text(seconds: np.ndarray) -> pl.Series:
-    return pl.from_epoch(pl.Series(seconds + EPOCH_S).cast(pl.Int64)).dt.strftime("%FT%TZ")
+def in_utc(seconds: Floats) -> pl.Series:
+    return as_taken(pl.Series(seconds + EPOCH_S)) + "Z"
 
 
-def simulated_examples(random: np.random.Generator) -> Iterator[dict[str, np.ndarray]]:
-    for number in range(300):
+def simulated_examples(count: int, random: np.random.Generator) -> Iterator[Examples]:
+    for number in range(count):
         home = random.uniform(-50, 60), random.uniform(-180, 180)
-        journey = (holiday if number % 2 else tour)(home, 12, random)
+        journey = (holiday, tour, survey, survey)[number % 4](home, 24, random)
         seconds = journey.picture_times(random.uniform(0.5, 4))
         items = pictures_at(journey, seconds, "traveller")
         if number % 3:
-            tracks, hidden = NO_TRACK, hide(seconds // DAY_S, seconds, random)
+            tracks, hidden = NO_TRACK, hide((seconds // DAY_S).astype(np.int64), seconds, random)
         else:
             tracks, hidden = logged(journey), random.random(len(items)) < random.choice([0.6, 1])
         if number % 3 == 1:
@@ -124,21 +114,20 @@ def simulated_examples(random: np.random.Generator) -> Iterator[dict[str, np.nda
             seconds = np.arange(0, journey.seconds[-1], random.uniform(120, 600))
             seconds = seconds[random.random(40)[(seconds // (DAY_S / 2)).astype(int) % 40] < 0.6]
             other = pictures_at(journey, seconds + random.uniform(-100, 100, len(seconds)), "other")
-            other = other.with_columns(taken=as_text(seconds * random.choice([-1, 1]) - 400 * DAY_S))
+            other = other.with_columns(taken=in_utc(seconds * random.choice([-1, 1]) - 400 * DAY_S))
             items, hidden = pl.concat([items, other]), np.r_[hidden, np.zeros(len(other), bool)]
-        found = examples(load_inputs(items).items, hidden, tracks)
-        yield found | {"user": np.full(len(found["row"]), number)}
+        yield from examples(load_inputs(items).items, hidden, np.full(len(items), number), tracks)
 
 
-def pictures_at(journey: Journey, seconds: np.ndarray, user: str) -> pl.DataFrame:
+def pictures_at(journey: Journey, seconds: Floats, user: str) -> pl.DataFrame:
     lat, lon = journey.positions(seconds, journey.random.uniform(2, 12))
-    return pl.DataFrame({"taken": as_text(seconds), "lat": lat, "lon": lon, "user": user, "device": "camera"})
+    return pl.DataFrame({"taken": in_utc(seconds), "lat": lat, "lon": lon, "user": user, "device": "camera"})
 
 
 def logged(journey: Journey) -> pl.DataFrame:
     """A logger that takes a point every 5 s to 30 min, and on some journeys is off for hours."""
     random = journey.random
-    seconds = np.arange(0, journey.seconds[-1], np.exp(random.uniform(np.log(5), np.log(1800))))
+    seconds = np.arange(0, journey.seconds[-1], np.exp(random.uniform(np.log(15), np.log(1800))))
     hours_off = random.random(int(seconds[-1]) // 3600 + 1) < random.choice([0, 0.3])
     seconds = seconds[~hours_off[seconds.astype(int) // 3600]]
     lat, lon = journey.positions(seconds, random.uniform(2, 8))
@@ -147,74 +136,90 @@ def logged(journey: Journey) -> pl.DataFrame:
     return conform(log, TRACK_POINTS)
 
 
-def joined(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+def joined(parts: Sequence[Examples]) -> Examples:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def gradients(weights: network.Weights, batch: dict[str, np.ndarray]) -> network.Weights:
-    first, second, output = network.layers(weights, batch["features"], batch["context"])
-    chances, spreads = network.chances_and_spreads(output, batch["present"], batch["scale"])
-    squared = batch["errors"] ** 2 + (NOISE_M / 3) ** 2
-    shares = chances * spreads**2 / (spreads**2 + squared) ** 2
-    shares /= shares.sum(axis=1, keepdims=True)
-    slope = np.stack([chances - shares, shares * (4 * spreads**2 / (spreads**2 + squared) - 2)], axis=-1)
-    slope = slope.astype(np.float32).reshape(-1, 2) / len(chances)
-    hidden = [layer.reshape(-1, UNITS) for layer in (first, second)]
-    into_second = slope @ weights["out"].T * (hidden[1] > 0)
-    into_first = into_second @ weights["hidden"].T * (hidden[0] > 0)
-    by_option = into_first.reshape(first.shape)
-    return {
-        "out": hidden[1].T @ slope,
-        "out_bias": slope.sum(axis=0),
-        "hidden": hidden[0].T @ into_second,
-        "hidden_bias": into_second.sum(axis=0),
-        "features": batch["features"].reshape(len(slope), -1).T @ into_first,
-        "context": batch["context"].T @ by_option.sum(axis=1),
-        "kinds": by_option.sum(axis=0),
-    }
-
-
-def fit(sources: list[tuple[dict[str, np.ndarray], float]], random: np.random.Generator) -> network.Weights:
-    """AdamW on the mixture's likelihood. Each source has its share, and within it no one user decides."""
-    chance = []
-    for source, share in sources:
-        worth = 1 / np.sqrt(np.bincount(source["user"])[source["user"]])
-        chance.append(share * worth / worth.sum())
-    data, chance = joined([source for source, _ in sources]), np.concatenate(chance)
-    _, kinds, features = data["features"].shape
-    shapes = {"features": features, "context": data["context"].shape[1], "kinds": kinds, "hidden": UNITS}
-    weights = {name: random.normal(0, 0.7 / np.sqrt(size), (size, UNITS)) for name, size in shapes.items()}
-    weights |= {"out": random.normal(0, 0.05, (UNITS, 2)), "hidden_bias": np.zeros(UNITS), "out_bias": np.zeros(2)}
-    weights = {name: values.astype(np.float32) for name, values in weights.items()}
-    mean, square = ({name: np.zeros_like(values) for name, values in weights.items()} for _ in range(2))
-    for step, drawn in enumerate(random.choice(len(chance), (STEPS, BATCH), p=chance / chance.sum())):
-        rate = RATE * min(step / 200, 1 - step / STEPS)
-        for name, slope in gradients(weights, {name: values[drawn] for name, values in data.items()}).items():
-            mean[name] += 0.1 * (slope - mean[name])
-            square[name] += 0.01 * (slope**2 - square[name])
-            weights[name] -= rate * (mean[name] / (np.sqrt(square[name]) + 1e-8) + DECAY * weights[name])
-    return weights
-
-
-def gather(data: Path) -> dict[str, tuple[dict[str, np.ndarray], float]]:
+def gather(data: Path, rounds: int = 20, journeys: int = 120) -> dict[str, tuple[Examples, float]]:
+    """Each source's examples, and its share of the training."""
     random = np.random.default_rng(1)
-    sources = {file.stem: (real_examples(file, 36, random), 1.0) for file in sorted(data.glob("trails/*.parquet"))}
-    sources |= {file.stem: (real_examples(file, 40, random), 0.3) for file in sorted(data.glob("trips/*.parquet"))}
-    for file in sorted(data.glob("walks/*.parquet")):
-        sources[file.stem] = real_examples(file, 24, random), 0.8
-    return sources | {"simulated": (joined(list(simulated_examples(random))), 1.0)}
+    sources = {
+        name: (joined(list(real_examples(table, rounds, random))), share)
+        for kind, share in SHARES.items()
+        for name, table in tables(data, kind)
+    }
+    return sources | {"simulated": (joined(list(simulated_examples(journeys, random))), 1.3)}
 
 
-def save(weights: network.Weights, path: Path) -> None:
-    lines = (f'"{name}": {json.dumps(values.astype(float).round(4).tolist())}' for name, values in weights.items())
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+def inputs_of(batch: Examples) -> Matrix:
+    """A row for each option that is present."""
+    item, kind = np.nonzero(batch["present"])
+    return np.hstack(
+        [batch["features"][item, kind], batch["context"][item], np.eye(len(KINDS), dtype=np.float32)[kind]]
+    )
+
+
+def mixture_of(batch: Examples, rows: Matrix) -> tuple[Floats, Floats]:
+    present = batch["present"] > 0
+    output = np.zeros((*present.shape, 2), np.float32)
+    output[present] = rows
+    return weighing.chances_and_spreads(output, present, batch["scale"].astype(np.float64))
+
+
+def fit(sources: Sequence[tuple[Examples, float]], steps: int = STEPS) -> Layers:
+    """Maximises the mixture's likelihood. Each source has its share, and within it no one user decides."""
+    random, data = np.random.default_rng(0), joined([source for source, _ in sources])
+    users = (source["user"].astype(np.int64) for source, _ in sources)
+    weights = [1 / np.sqrt(np.bincount(user)[user]) for user in users]
+    chances = np.cumsum(
+        np.concatenate([share * one / one.sum() for one, (_, share) in zip(weights, sources, strict=True)])
+    )
+
+    def batch() -> training.Batch:
+        drawn = np.searchsorted(chances, random.random(BATCH) * chances[-1])
+        some = {name: values[drawn] for name, values in data.items()}
+
+        def slope_of(output: Matrix) -> Floats:
+            prior, spreads = mixture_of(some, output)
+            squared = (some["miss"] ** 2).sum(axis=2) + (NOISE_M / 3) ** 2
+            posterior = prior * spreads**2 / (spreads**2 + squared) ** 2
+            posterior /= posterior.sum(axis=1, keepdims=True)
+            slope = np.stack([prior - posterior, posterior * (4 * spreads**2 / (spreads**2 + squared) - 2)], axis=-1)
+            return np.asarray(slope[some["present"] > 0] / BATCH)
+
+        return inputs_of(some), slope_of
+
+    layers = training.fresh([batch()[0].shape[1], UNITS, UNITS, 2], random)
+    return training.train(layers, batch, steps=steps, rate=RATE, decay=DECAY)
+
+
+def held_out(sources: Mapping[str, tuple[Examples, float]], steps: int = STEPS) -> dict[str, Layers]:
+    """For each region, a network that has not seen it."""
+    fitted = (fit([one for name, one in sources.items() if name not in fold], steps) for fold in FOLDS)
+    return {name: layers for fold, layers in zip(FOLDS, fitted, strict=True) for name in fold}
+
+
+def against_nearest(layers: Layers, source: Examples, most: int = 20_000) -> float:
+    """The typical error of the option with the least expected log error, over that of the anchor nearest in time."""
+    some = {name: values[:: len(values) // most + 1] for name, values in source.items()}
+    chances, spreads = mixture_of(some, forward(layers, inputs_of(some)))
+    miss, each = some["miss"], np.arange(len(chances))
+    squared = sum((axis[:, :, None] - axis[:, None]) ** 2 for axis in miss.transpose(2, 0, 1))
+    expected = (np.log(squared + spreads[:, None] ** 2 + NOISE_M**2) * chances[:, None]).sum(axis=2)
+    errors = np.log(np.linalg.norm(miss, axis=2) + NOISE_M)
+    since, until = (np.where(some["present"][:, side], some["context"][:, side], np.inf) for side in (0, 1))
+    chosen = np.where(chances > 0.003, expected, np.inf).argmin(axis=1)
+    return float(np.exp((errors[each, chosen] - errors[each, (until < since).astype(int)]).mean()))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--hold-out", nargs="*", default=[], help="names of tables to leave out")
-    parser.add_argument("--out", type=Path, default=SHIPPED)
+    parser.add_argument("--report", action="store_true")
     arguments = parser.parse_args()
-    kept = [source for name, source in gather(arguments.data).items() if name not in arguments.hold_out]
-    save(fit(kept, np.random.default_rng(0)), arguments.out)
+    gathered = gather(arguments.data)
+    if arguments.report:
+        for region, network in held_out(gathered).items():
+            print(f"{region}: {against_nearest(network, gathered[region][0]):.3f} of the nearest anchor's error")
+    else:
+        training.save({"options": fit(list(gathered.values()))}, SHIPPED)

@@ -99,3 +99,19 @@ def tour(home: tuple[float, float], days: int, random: np.random.Generator) -> J
             journey.go(journey.metres[-1] + heading * speed * random.lognormal(6.5, 1), speed, winding=winding)
             journey.stay(random.lognormal(3.3, 1.4), sight=True)
     return journey
+
+
+def survey(home: tuple[float, float], days: int, random: np.random.Generator) -> Journey:
+    """Someone who drives from site to site, and stands or potters at each for long: a naturalist, or an inspector."""
+    journey = Journey(home, random)
+    reach_m, potter_m = random.lognormal(7.3, 0.9), random.lognormal(3, 0.9)
+    for _ in range(days):
+        journey.wait_for_morning()
+        for _ in range(random.integers(2, 7)):
+            site = journey.somewhere(reach_m)
+            journey.go(site, 12 if abs(site - journey.metres[-1]) > 700 else 1.1)
+            for _ in range(random.geometric(0.25)):
+                journey.go(journey.somewhere(potter_m), 0.5)
+                journey.stay(random.lognormal(5.5, 1), sight=True)
+        journey.go(0j, 12)
+    return journey

@@ -10,7 +10,6 @@ from geofill.core.geo import to_degrees
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.density import Density
 from geofill.placing.sources.base import Query
-from geofill.placing.sources.movement import network
 from geofill.placing.sources.movement.captions import Sketches
 from geofill.placing.sources.movement.habits import habits_of
 from geofill.placing.sources.movement.options import (
@@ -18,7 +17,6 @@ from geofill.placing.sources.movement.options import (
     Options,
     Surroundings,
     away_seconds,
-    kinds_in_use,
     options_for,
 )
 from geofill.placing.sources.movement.pace import wander_m
@@ -27,6 +25,7 @@ from geofill.placing.sources.movement.rivals import nearby, rivals_of, travelled
 from geofill.placing.sources.movement.routes import Routes
 from geofill.placing.sources.movement.timed import Timed
 from geofill.placing.sources.movement.trails import Gaps
+from geofill.placing.sources.movement.weighing import weigh
 
 _BLOCK = 1024
 _NEGLIGIBLE = 0.003
@@ -83,9 +82,7 @@ def _proposals(timed: Timed, sketches: Sketches, density: Density | None) -> Ite
         }
     )
     for block, options in blocks_of_options(timed, sketches, density):
-        used = kinds_in_use(options.present)
-        output = network.output_for(used, network.shipped_weights(), options.features, options.context)
-        chances, spreads = network.chances_and_spreads(output, options.present, options.scale_m)
+        chances, spreads = weigh(options)
         _allow_for_an_outing(chances, spreads, timed.gaps[block])
         spreads = np.hypot(spreads, blur_m[block, None]).clip(_LEAST_SPREAD_M, _LEAP_SPREAD_M)
         chances[chances < _NEGLIGIBLE] = 0
