@@ -54,6 +54,6 @@ def json_with_relative_paths(text: str, folders: Sequence[str]) -> str:
 
 def _private_prefixes(folders: Sequence[str]) -> list[str]:
     """The longest first."""
-    roots = [*(folder if len(folders) == 1 else os.path.dirname(folder) for folder in folders), Path.home()]
+    roots = [*(folder if len(folders) == 1 else os.path.dirname(folder) for folder in folders), str(Path.home())]
     prefixes = (os.path.join(path_to_text(root), "") for root in roots)
     return sorted((prefix for prefix in prefixes if len(prefix) > len("C:/")), key=len, reverse=True)
