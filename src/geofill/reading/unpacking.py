@@ -55,14 +55,21 @@ def read_head(file: InputFile) -> bytes:
 
 
 def read_blocks(file: InputFile, limit_gb: float) -> Iterator[bytes]:
-    is_packed = file.member or file.path.suffix.lower() in (*_OPENERS, ".kmz")
     with _opened(file):
         size = file.member[1].compress_size if file.member else file.path.stat().st_size
     check_size(file, size, size, limit_gb)
-    if is_packed and size <= _MEASURED_FIRST_BYTES:  # parsing it up to the limit could take gigabytes
+    if _is_packed(file) and size <= _MEASURED_FIRST_BYTES:  # parsing it up to the limit could take gigabytes
         for _ in _blocks(file, size, limit_gb):
             pass
     return _blocks(file, size, limit_gb)
+
+
+def read_whole(file: InputFile, limit_gb: float) -> bytes:
+    blocks = read_blocks(file, limit_gb)
+    if _is_packed(file):
+        return b"".join(blocks)
+    with _opened(file) as stream:
+        return stream.read()
 
 
 def check_size(file: InputFile, packed: int, unpacked: int, limit_gb: float) -> None:
@@ -86,6 +93,10 @@ def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 def unreadable(file: InputFile, error: Exception) -> InputError:
     return InputError(f"{file}: cannot be read: {getattr(error, 'strerror', None) or error}")
+
+
+def _is_packed(file: InputFile) -> bool:
+    return file.member is not None or file.path.suffix.lower() in (*_OPENERS, ".kmz")
 
 
 def _blocks(file: InputFile, packed: int, limit_gb: float) -> Iterator[bytes]:

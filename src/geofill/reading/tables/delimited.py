@@ -10,13 +10,14 @@ import polars as pl
 from geofill.core.errors import InputError
 from geofill.reading.tables.names import DATE, KNOWN, LAT, LON, TAKEN, TIME
 from geofill.reading.tables.raw import RawTable, key_of
-from geofill.reading.unpacking import InputFile, read_blocks
+from geofill.reading.unpacking import InputFile, read_whole
 from geofill.runtime.progress import notices
 from geofill.text.spreadsheets import from_inert_text
 
 MAX_GB = 4
 SEPARATORS = ",\t;| "
-_HEADER_WITHIN_LINES = 100
+_HEADER_WITHIN_LINES, _HEAD_BYTES = 100, 1 << 18
+_SURELY_A_HEADER = 4  # known names
 _UNIT = re.compile(
     r"[(\[]?(-|°.{0,5}|deg\D*|dec(imal|\.)\D*|dd?(\.d+)?|wgs.?84.*|utc|gmt|local\D*|iso.?8601|s|ms|sec\D*|date\D*|time\D*"
     r"|[ymdhs]{1,4}([-/.: t][ymdhs]{1,4})+\D*)[)\]]?",
@@ -37,7 +38,7 @@ class Header(NamedTuple):
 def find_header(head: bytes, separators: str = SEPARATORS) -> Header | None:
     """The line and the separator that give the most column names that we know."""
     best, most = None, 0
-    for number, line in enumerate(_tidy(head).split(b"\n")[:_HEADER_WITHIN_LINES]):
+    for number, line in enumerate(_tidy(head).split(b"\n", _HEADER_WITHIN_LINES)[:_HEADER_WITHIN_LINES]):
         for separator in separators:
             row = next(
                 csv.reader([line.decode(errors="replace")[:100_000]], delimiter=separator, skipinitialspace=True)
@@ -49,16 +50,14 @@ def find_header(head: bytes, separators: str = SEPARATORS) -> Header | None:
             )
             if is_plausible and (known := len(KNOWN & keys)) > most:
                 best, most = Header(number, separator, [name.strip() for name in row], known), known
+        if most >= _SURELY_A_HEADER:
+            break
     return best
 
 
 def read_text(file: InputFile, limit_gb: float = MAX_GB) -> bytes:
-    data = b"".join(read_blocks(file, limit_gb))
-    try:
-        data.isascii() or data.decode()
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f'{file}: line {line} is not UTF-8 text; save the file as "CSV UTF-8"') from None
+    data = read_whole(file, limit_gb)
+    _check_encoding(str(file), data[: data.rfind(b"\n", 0, _HEAD_BYTES) + 1] or data)  # Polars checks the rest
     if not data or data.isspace():
         raise InputError(f"{file}: the file is empty")
     return _tidy(data)
@@ -66,7 +65,7 @@ def read_text(file: InputFile, limit_gb: float = MAX_GB) -> bytes:
 
 def read_delimited(file: InputFile, limit_gb: float = MAX_GB) -> RawTable:
     data = read_text(file, limit_gb)
-    header = find_header(data[: 1 << 18])
+    header = find_header(data[:_HEAD_BYTES])
     if header is None:
         raise InputError(f"{file}: no header that names a known column, such as id, path, taken, lat, lon or title")
     return split_rows(str(file), data, header)
@@ -74,25 +73,20 @@ def read_delimited(file: InputFile, limit_gb: float = MAX_GB) -> RawTable:
 
 def split_rows(name: str, data: bytes, header: Header) -> RawTable:
     """The rows below the header, as text without padding. An empty cell is null."""
-    body = b"".join(data.split(b"\n", header.line + 1)[header.line + 1 :])
     width = len(header.names)
-    if header.separator == " ":
-        body = re.sub(rb"(?m)^ +| +$| +(?= )", b"", body)
-    body, quote = _with_plain_quotes(name, body, header)
-    cells = pl.read_csv(
-        b"\n" + body,  # so that a first row which looks like a compressed file's signature stays text
-        has_header=False,
-        separator=header.separator,
-        quote_char=quote,
-        schema={str(number): pl.String for number in range(width + 1)},
-        missing_columns="insert",
-        extra_columns="ignore",
-        truncate_ragged_lines=True,
-        raise_if_empty=False,
-    )
+    try:
+        cells = _read_cells(name, data, header)
+    except pl.exceptions.ComputeError, UnicodeDecodeError:
+        _check_encoding(name, data)
+        raise
+    text, length = pl.all(), pl.all().str.len_bytes().sum()
+    # The smallest text shows whether any is empty, or starts with the apostrophe that keeps it from being a formula.
+    is_untidy = (text.str.strip_chars().str.len_bytes().sum() != length) | (text.min() < "(")
+    untidy = [column.name for column in cells.select(is_untidy) if column.any()]
+    stripped = pl.col(untidy).str.strip_chars()
     cells = (
-        cells.with_columns(map(_unpadded, cells))
-        .with_row_index("line", header.line + 1)
+        cells.with_columns(pl.when(stripped != "").then(from_inert_text(stripped)).name.keep())
+        .with_row_index("line", header.line + 2)
         .filter(pl.any_horizontal(pl.exclude("line").is_not_null()), ~pl.col("0").eq_missing("```"))
     )
     if len(overflowing := cells.filter(pl.col(str(width)).is_not_null())):
@@ -120,11 +114,37 @@ def _with_units_in_names(table: RawTable) -> RawTable:
     return RawTable(table.name, cells, None if table.lines is None else table.lines[1:])
 
 
-def _unpadded(cells: pl.Series) -> pl.Series:
-    if not cells.str.contains(r"^(?:[\s']|$)").any() and not cells.str.contains(r"\s$").any():
-        return cells
-    text = pl.first().str.strip_chars()
-    return cells.to_frame().select(pl.when(text != "").then(from_inert_text(text))).to_series()
+def _read_cells(name: str, data: bytes, header: Header) -> pl.DataFrame:
+    """With one column more than the header, for rows that overflow it."""
+    start = 0
+    for _ in range(header.line + 1):
+        start = data.find(b"\n", start) + 1 or len(data)
+    quote: str | None = '"'
+    skipped = header.line + 1
+    if header.separator == " " or b'"' in data or not skipped or data.startswith(b"x^"):
+        body = re.sub(rb"(?m)^ +| +$| +(?= )", b"", data[start:]) if header.separator == " " else data[start:]
+        body, quote = _with_plain_quotes(name, body, header)
+        data, skipped = b"\n" + body, 1  # so that a first row which looks like a compressed file's signature stays text
+    return pl.read_csv(
+        data,
+        skip_lines=skipped,
+        has_header=False,
+        separator=header.separator,
+        quote_char=quote,
+        schema={str(number): pl.String for number in range(len(header.names) + 1)},
+        missing_columns="insert",
+        extra_columns="ignore",
+        truncate_ragged_lines=True,
+        raise_if_empty=False,
+    )
+
+
+def _check_encoding(name: str, data: bytes) -> None:
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f'{name}: line {line} is not UTF-8 text; save the file as "CSV UTF-8"') from None
 
 
 def _tidy(data: bytes) -> bytes:

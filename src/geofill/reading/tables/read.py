@@ -1,6 +1,8 @@
 """A table or a data frame in, items out."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +40,9 @@ def read_table(source: str | os.PathLike[str] | pl.DataFrame | Any) -> pl.DataFr
     else:
         table, home = read_frame(source), os.getcwd()
     with table.naming_rows():
-        columns = [*_texts(table), *_taken(table), *_positions(table), *read_vectors(table)]
+        with ThreadPoolExecutor() as pool:  # Polars works on one column with one core
+            columns = list(chain.from_iterable(pool.map(lambda read: read(table), (_texts, _taken, _positions))))
+        columns += read_vectors(table)
         absent = (pl.lit(None, kind).alias(name) for name, kind in ITEMS.items())
         items = pl.DataFrame(height=table.cells.height).with_columns(absent).with_columns(columns)
         items = items.with_columns(read_ids(table, items["id"]), _absolute(items["path"], home), _sources(table, items))
@@ -127,6 +131,8 @@ def _absolute(paths: pl.Series, home: str) -> pl.Series:
 
 def _sources(table: RawTable, items: pl.DataFrame) -> pl.Series:
     stated = items["source"]
+    if stated.null_count() == len(stated) and not estimated_rows(table).any():
+        return pl.repeat("fix", len(stated), eager=True).alias("source")
     sources = refuse_unread(stated, _keywords(stated, _SOURCES), "is not fix, user or estimate")
     if (estimated := estimated_rows(table)).any():
         sources = sources.set(estimated & sources.is_null(), "estimate")
