@@ -154,3 +154,9 @@ def test_yfcc100m_in_both_layouts(read, tmp_path, long_form):
 def test_a_short_row_of_yfcc100m_is_named(read):
     with pytest.raises(InputError, match="line 2 has 3 columns"):
         read("\t".join(yfcc_row(1)) + "\n1\t2\t3\n", "yfcc.tsv")
+
+
+def test_a_row_of_units_is_no_item(tmp_path):
+    for row, ids in ((",(deg),(deg)", ["b"]), (",-,-", ["b"]), ("a,-,-", ["a", "b"])):
+        (tmp_path / "units.csv").write_text(f"id,lat,lon\n{row}\nb,1,2\n")
+        assert read_table(tmp_path / "units.csv")["id"].to_list() == ids

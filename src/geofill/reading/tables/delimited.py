@@ -108,8 +108,10 @@ def _with_units_in_names(table: RawTable) -> RawTable:
     """A row of units under the header is no item. They join the names, where `UTC` and `ft` are looked for."""
     first = table.cells.row(0, named=True) if len(table.cells) else {}
     measured = [cell for name, cell in first.items() if cell and key_of(name) in (*LAT, *LON, *TAKEN, *DATE, *TIME)]
-    if not measured or not all(_UNIT.fullmatch(cell) for cell in measured) or all(cell == "-" for cell in measured):
+    if not measured or not all(_UNIT.fullmatch(cell) for cell in measured):
         return table
+    if set(measured) == {"-"} and not all(_UNIT.fullmatch(cell) for cell in first.values() if cell):
+        return table  # an item that lacks those values
     cells = table.cells[1:].rename({name: f"{name} ({unit})" for name, unit in first.items() if unit})
     return RawTable(table.name, cells, None if table.lines is None else table.lines[1:])
 
