@@ -20,9 +20,7 @@ from benchmarks.harness import GEOFILL, SHARED_DATA, Cost, measure, target
 PHOTOS, ROUNDS = 10_000, 5
 START = datetime(2024, 1, 8, 8)  # London in winter, so that local time is UTC for every program
 STAMP = "2001:02:03 04:05:06"
-IN_PYTHON = (
-    "import sys, geofill; geofill.locate(sys.argv[1], track=sys.argv[2]); geofill.write(sys.argv[1], embed=True)"
-)
+IN_PYTHON = "import sys, geofill; geofill.write(sys.argv[1], track=sys.argv[2], embed=True)"
 
 
 def run(scratch: Path) -> None:
@@ -30,28 +28,28 @@ def run(scratch: Path) -> None:
         print("skipped: needs ../shared/data, exiftool and gpscorrelate")
         return
     originals, folder, home = blank_photos(scratch / "originals"), scratch / "library", scratch / "home"
-    gpx = write_track(scratch / "walk.gpx")
+    gpx = scratch / "walk.gpx"
 
-    def locate_and_write(count: int) -> tuple[Cost, Cost]:
+    def locate_and_write(count: int) -> Cost:
         fill(folder, originals, count)
+        write_track(gpx, count)
         shutil.rmtree(home, ignore_errors=True)
-        locate = measure([*GEOFILL, "locate", folder, "--track", gpx], home=home)
-        return locate, measure([*GEOFILL, "write", folder, "--embed", "--yes"], home=home)
+        return measure([*GEOFILL, "write", folder, "--track", gpx, "--embed", "--yes"], home=home)
 
     def correlate() -> Cost:
         return measure(["gpscorrelate", "-g", gpx, "-z", "0", *fill(folder, originals, PHOTOS)], codes=(0, 1, 2))
 
     for count in (100, PHOTOS):
-        locate, write = locate_and_write(count)
+        write = locate_and_write(count)
         inside = written_inside(folder)
         undo = measure([*GEOFILL, "undo", folder, "--yes"], home=home)
         sidecars = measure([*GEOFILL, "write", folder, "--yes"], home=home)
-        print(f"{count:,} JPEGs: locate {locate}; write --embed {write} ({inside:,} written inside)")
+        print(f"{count:,} JPEGs: write --track --embed {write} ({inside:,} written inside)")
         print(f"{count:,} JPEGs: undo {undo}; scan again, place and write sidecars {sidecars}")
     fill(folder, originals, PHOTOS)
     print(f"{PHOTOS:,} JPEGs, locate and write in Python: {measure([sys.executable, '-c', IN_PYTHON, folder, gpx])}")
 
-    rounds = [(sum(cost.seconds for cost in locate_and_write(PHOTOS)), correlate().seconds) for _ in range(ROUNDS)]
+    rounds = [(locate_and_write(PHOTOS).seconds, correlate().seconds) for _ in range(ROUNDS)]
     print("geofill and gpscorrelate in turn:", "; ".join(f"{one:.1f} s and {other:.1f} s" for one, other in rounds))
     ours, gpscorrelate = map(median, zip(*rounds, strict=True))
     fill(folder, originals, PHOTOS)
@@ -77,6 +75,8 @@ def blank_photos(folder: Path) -> list[bytes]:
         "-xmp:*date*=",
         "-OffsetTime*=",
         "-ImageUniqueID=",
+        "-TimeZone=+00:00",
+        "-DaylightSavings#=0",
         f"-exif:AllDates={STAMP}",
     ]
     subprocess.run(["exiftool", "-overwrite_original", *blanking, folder], capture_output=True)
@@ -95,11 +95,11 @@ def fill(folder: Path, originals: list[bytes], count: int) -> list[Path]:
     return paths
 
 
-def write_track(path: Path) -> Path:
+def write_track(path: Path, photos: int) -> Path:
     points = "\n".join(
         f'<trkpt lat="{51.5 + 0.02 * math.sin(second / 2000):.6f}" lon="{-0.12 + second * 2e-6:.6f}">'
         f"<time>{START + timedelta(seconds=second):%Y-%m-%dT%H:%M:%SZ}</time></trkpt>"
-        for second in range(0, 4 * PHOTOS + 100, 10)
+        for second in range(0, 4 * photos + 100, 10)
     )
     path.write_text(
         f'<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1"><trk><trkseg>\n{points}\n</trkseg></trk></gpx>'

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import struct
 from collections.abc import Iterator
 
 from geofill.metadata.errors import Refusal
@@ -9,6 +10,7 @@ from geofill.metadata.fields import IPTC_DATES, Changes
 from geofill.metadata.tiff import Content
 
 _RECORDS, _DIGEST = b"8BIM\4\4\0\0", b"8BIM\4\x25\0\0\0\0\0\x10"
+_HEAD = struct.Struct(">BBBH")
 _DATES = dict(zip((55, 60, 62, 63), IPTC_DATES, strict=True))
 
 
@@ -21,11 +23,14 @@ def in_photoshop_resources(block: bytes) -> tuple[int, int]:
 
 def records(data: Content, start: int, end: int) -> Iterator[tuple[int, int, int]]:
     """Those that describe the picture: each one's number, and where its value starts and ends."""
-    while start < end and data[start : start + 1] == b"\x1c":
-        value = start + 5
-        kind, start = data[start + 1 : start + 3], value + int.from_bytes(data[start + 3 : value])
-        if start <= len(data) and kind[0] == 2:
-            yield kind[1], value, start
+    end = min(end, len(data))
+    while start + _HEAD.size <= end:
+        sign, record, number, length = _HEAD.unpack_from(data, start)
+        start += _HEAD.size + length
+        if sign != 0x1C or start > end:
+            return
+        if record == 2:
+            yield number, start - length, start
 
 
 def dates_in(block: bytes) -> dict[str, str]:

@@ -67,8 +67,8 @@ class Tiff:
         stated = size.unpack_from(data, start)[0]
         count = min(stated, (len(data) - first) // entry.size, _MOST_ENTRIES)
         end = first + count * entry.size
-        (following,) = offset.unpack(data[end : end + offset.size].ljust(offset.size, b"\0"))
-        return Directory(start, list(entry.iter_unpack(data[first:end])), following, count == stated)
+        following = offset.unpack_from(data, end)[0] if end + offset.size <= len(data) else 0
+        return Directory._make((start, list(entry.iter_unpack(data[first:end])), following, count == stated))
 
     def pages(self) -> Iterator[Directory]:
         """The first directory, and those that follow it."""
@@ -87,10 +87,11 @@ class Tiff:
     def values(self, directory: Directory | float, wanted: Container[int]) -> Values:
         """Of the wanted tags that a directory, or the one at this offset, holds whole."""
         found: Values = {}
-        data, offset = self.data, self.layout.offset
+        data, (_, offset, _) = self.data, self.layout
+        room = offset.size
         for tag, kind, count, at in (directory if isinstance(directory, Directory) else self.directory(directory))[1]:
             if tag in wanted and kind in SIZES and (size := SIZES[kind] * count) <= _LONGEST_VALUE:
-                value = data[at : at + size] if size > offset.size else offset.pack(at)[:size]
+                value = data[at : at + size] if size > room else offset.pack(at)[:size]
                 if len(value) == size:
                     found[tag] = self._numbers(_NUMBERS[kind], count, value) if kind in _NUMBERS else value
         return found

@@ -70,7 +70,7 @@ _Splice = tuple[int, int, bytes]
 
 class Packet:
     def __init__(self, data: bytes) -> None:
-        self.data = data if data.strip(_PADDING) else BLANK
+        self.data = data if b"<" in data or data.strip(_PADDING) else BLANK
         try:
             self._root = etree.fromstring(_unpadded(trimmed(self.data)), _PARSER)
         except etree.XMLSyntaxError as error:

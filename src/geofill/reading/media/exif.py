@@ -1,6 +1,7 @@
 """What Exif says about a picture, in whichever kind of file it is found."""
 
 import re
+from functools import lru_cache
 
 from geofill.core.flags import Flag
 from geofill.metadata.tiff import Directory, Tiff, Values, bytes_at, number_at
@@ -94,9 +95,14 @@ def _satellite_time(gps: Values) -> str | None:
     if len(clock) != 3 or not (0 <= clock[0] < 24 and 0 <= clock[1] < 60 and 0 <= clock[2] < 60):
         return None
     of_day = f"{int(clock[0]):02}:{int(clock[1]):02}:{int(clock[2]):02}Z"
-    if date := iso_time(text_of(bytes_at(gps, _GPS_DATE))):
+    if date := _date(bytes_at(gps, _GPS_DATE)):
         return f"{date[:10]}T{of_day}" if date >= "1990" else None
     return of_day if any(clock) else None
+
+
+@lru_cache(maxsize=64)  # a day's pictures share it
+def _date(raw: bytes) -> str | None:
+    return iso_time(text_of(raw))
 
 
 def _read_position(gps: Values, tags: Tags) -> None:

@@ -16,7 +16,7 @@ _ADDS_TO_EXIF = re.compile(rb":(?:title|description|subject|GPSLatitude|UserComm
 
 def adds_to_exif(packet: bytes) -> bool:
     """Most cameras' packets hold nothing that their Exif lacks, and parsing one costs more than all the rest."""
-    return _ADDS_TO_EXIF.search(packet) is not None
+    return _ADDS_TO_EXIF.search(packet, 0, packet.rfind(b"</")) is not None
 
 
 def read_xmp(data: bytes, *, is_sidecar: bool = False) -> Tags:
