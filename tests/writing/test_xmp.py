@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from geofill import InputError
 from geofill.core import mark
 from geofill.metadata.errors import Refusal
-from geofill.metadata.xmp import Packet
+from geofill.metadata.xmp import BLANK, Packet, as_stored
 
 RDF = 'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"'
 EXIF = '"http://ns.adobe.com/exif/1.0/"'
@@ -64,3 +64,10 @@ def test_the_mark_tells_estimates_from_what_the_user_has_moved():
     assert mark.source_of(-33.85678, 180, [{"CorrectedTime": "2024-05-03T12:00:00"}]) == ("fix", None)
     with pytest.raises(InputError, match="version '2'"):
         mark.check_version({"Version": "2"})
+
+
+@given(st.text(max_size=30), st.lists(st.text(max_size=8), max_size=3))
+def test_any_caption_and_keywords_read_back_and_come_out_again(caption, keywords):
+    packet = Packet(BLANK).with_properties({"XMP-dc:Description": caption, "XMP-dc:Subject": "\n".join(keywords)})
+    assert (Packet(packet.data).text("XMP-dc:Description") or "") == as_stored(caption)
+    assert packet.edited(dict.fromkeys(packet.fields)).is_empty

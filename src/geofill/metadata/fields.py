@@ -43,7 +43,8 @@ CAPTURE_DATES = (
 """These mean nothing but when the picture was taken."""
 FILE_DATES = (
     *("ExifIFD:CreateDate", "IFD0:ModifyDate", "XMP-exif:DateTimeDigitized", "XMP-tiff:DateTime"),
-    *_names("XMP-xmp", "CreateDate", "ModifyDate"),
+    *_names("XMP-xmp", "CreateDate", "ModifyDate", "MetadataDate"),
+    "XMP-dc:Date",
 )
 """A camera repeats the capture time in these. A scanner or an editor gives them a time of its own."""
 HEADER_DATES = tuple(f"QuickTime:{of}{event}Date" for of in ("", "Track", "Media") for event in ("Create", "Modify"))

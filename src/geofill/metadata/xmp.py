@@ -36,7 +36,7 @@ BLANK = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <?xpacket end="w"?>""".encode()
 
 _CONTAINERS = {"Title": "Alt", "Description": "Alt", "Rights": "Alt", "Subject": "Bag", "Creator": "Seq"}
-_CONTAINERS |= {"HierarchicalSubject": "Bag"}
+_CONTAINERS |= {"HierarchicalSubject": "Bag", "Date": "Seq"}
 """Of the properties that are lists. In XML their names start with a small letter."""
 
 

@@ -10,6 +10,7 @@ from geofill.reading.media.read import read_inside
 
 # These would overrule the file's own time, even once that has been corrected. `tags` adds a copy that does not.
 _TIMES = (names.SIDECAR_TIME, "XMP-photoshop:DateCreated")
+_CUT_FROM = 30  # letters; IPTC's limit is 64 bytes
 _HIERARCHY = "XMP-lr:HierarchicalSubject"
 
 
@@ -34,13 +35,19 @@ def packet_for(photo: str) -> xmp.Packet:
 def _more_keywords(packet: xmp.Packet, keywords: list[str]) -> dict[str, str]:
     """Where there is a hierarchy of keywords, darktable reads nothing else."""
     flat, nested = packet.values(names.KEYWORDS), packet.values(_HIERARCHY)
-    if not (more := [word for word in dict.fromkeys(map(xmp.as_stored, keywords)) if word not in flat]):
+    # IPTC often repeats XMP's keywords, cut short or with `?` for the letters that it lacks.
+    more = [word for word in dict.fromkeys(map(xmp.as_stored, keywords)) if not (flat and "?" in word)]
+    if not (more := [word for word in more if not _is_among(word, flat)]):
         return {}
     lists = {names.KEYWORDS: flat + more}
     if nested:
         levels = {level for path in nested for level in path.split("|")}
         lists[_HIERARCHY] = nested + [word for word in more if word not in levels]
     return {name: names.KEYWORD_SEPARATOR.join(words) for name, words in lists.items()}
+
+
+def _is_among(word: str, keywords: list[str]) -> bool:
+    return word in keywords or (len(word) > _CUT_FROM and any(each.startswith(word) for each in keywords))
 
 
 def _without_ours(packet: xmp.Packet) -> xmp.Packet:

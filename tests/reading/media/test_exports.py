@@ -4,10 +4,13 @@ import json
 import math
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import geofill
 from geofill.reading.media.names import time_in
 from geofill.reading.media.subtitles import read_subtitles
+from geofill.reading.services.read import read_json_sidecar
 from tests.reading.media.making import movie, photo, scanned, takeout, xmp
 
 HERE = (46.0, 14.5)
@@ -155,3 +158,15 @@ def test_a_sidecar_past_its_limit_is_not_called_damaged(tmp_path):
         "a.jpg": "sidecar a.jpg.json: larger than the limit of 1 MB",
         "b.jpg": "sidecar b.xmp: larger than the limit of 32 MB",
     }
+
+
+KEYS = ("photoTakenTime", "timestamp", "geoData", "geoDataExif", "latitude", "longitude", "date_taken", "geo", "tags")
+SCALARS = st.none() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(max_size=8)
+JSON = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner))
+
+
+@given(st.dictionaries(st.sampled_from(KEYS), JSON))
+def test_any_json_gives_a_position_on_the_globe_or_none(item):
+    lat, lon = read_json_sidecar(json.dumps(item).encode()).position or (0, 0)
+    assert abs(lat) <= 90
+    assert abs(lon) <= 180

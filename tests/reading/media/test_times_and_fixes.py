@@ -3,9 +3,12 @@
 import struct
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from geofill.api.inputs import load_inputs
 from geofill.core.flags import Flag
+from geofill.reading.media.read import read_inside
 from tests.reading.media.making import box, keys, movie, photo, scanned
 
 NOTE = 0x927C
@@ -105,3 +108,15 @@ def test_the_age_and_the_accuracy_of_fixes(tmp_path):
         "stated": (None, 4500, 0),
         "void": (None, None, Flag.LOST_FIX),
     }
+
+
+HEADS = [b"", b"Nikon\0\2\x10\0\0II*\0\x08\0\0\0", b"OLYMPUS\0II\3\0", b"PENTAX \0II", b"AOC\0MM", b"Panasonic\0\0\0"]
+TAGS = st.sampled_from([0x0C, 0x22, 0x23, 0x24, 0x35, 0x6B, 0xAF, 0x2020, 0x9050])
+ENTRIES = st.lists(st.tuples(TAGS, st.integers(1, 13), st.integers(0, 4), st.binary(max_size=32)), max_size=3)
+
+
+@given(st.sampled_from(HEADS), ENTRIES, st.sampled_from("<>"))
+def test_no_maker_note_costs_a_file_its_time(tmp_path_factory, head, entries, order):
+    note = head + directory(*entries, start=len(head), order=order)
+    (tags,) = read_inside(str(photo(tmp_path_factory.getbasetemp() / "note.jpg", exif={NOTE: note})))
+    assert (tags.taken[:19], tags.problem) == ("2024-05-03T10:00:00", None)

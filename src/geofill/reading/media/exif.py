@@ -47,7 +47,7 @@ def tags_of_tiff(tiff: Tiff, first: Directory) -> Tags:
         if notes := second.pointers(_MAKER_NOTE) or first.pointers(_DNG_MAKER_NOTE):
             zone, serial, tags.live_id = read_maker_note(tiff, notes[0], tags.make or "", tags.model or "", tags.taken)
             tags.serial = tags.serial or serial
-        if zone is None and _ZONE_HOURS in exif:
+        if zone is None and _ZONE_HOURS in exif and abs(number_at(exif, _ZONE_HOURS)) <= 14:
             zone = round(60 * number_at(exif, _ZONE_HOURS))
         if tags.taken and lacks_zone and zone is not None and is_zone(zone):
             tags.taken = with_zone(tags.taken, zone)

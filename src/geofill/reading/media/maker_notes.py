@@ -4,6 +4,7 @@ import struct
 from datetime import datetime
 from typing import NamedTuple
 
+from geofill.metadata.errors import Unreadable
 from geofill.metadata.tiff import Tiff, Values, bytes_at, number_at
 from geofill.reading.media.tags import text_of
 from geofill.reading.media.values import iso_time, zone_between
@@ -30,7 +31,17 @@ class MakerNote(NamedTuple):
 
 
 def read_maker_note(tiff: Tiff, at: int, make: str, model: str, taken: str | None) -> MakerNote:
-    """The note that starts `at` an offset in `tiff`. Makers who keep a UTC time get their zone from `taken`."""
+    """The note that starts `at` an offset in `tiff`. Makers who keep a UTC time get their zone from `taken`.
+
+    Editors often spoil a note's offsets, which must not cost the file its other tags.
+    """
+    try:
+        return _by_maker(tiff, at, make, model, taken)
+    except Unreadable, ValueError, OverflowError:
+        return MakerNote()
+
+
+def _by_maker(tiff: Tiff, at: int, make: str, model: str, taken: str | None) -> MakerNote:
     head = tiff.data[at : at + 14]
     if head == b"Apple iOS\0\0\1MM":
         return MakerNote(live_id=text_of(bytes_at(_rebased(tiff, at, b"MM").values(14, (0x11,)), 0x11)))

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from geofill.core import mark
@@ -179,12 +180,16 @@ def _judged(tags: Tags, position: tuple[float, float], marks: list[mark.Mark], r
     return _Position("fix", *position, accuracy_m, tags.fix_time, flags)
 
 
+@lru_cache(maxsize=256)
+def _is_scanner(make: str, model: str) -> bool:
+    return bool(SCANNER.search(model.lower()) or SCANNER.search(make.lower()))
+
+
 def _origin(name: str, inside: Tags, everything: Tags, is_video: bool, marks: list[mark.Mark]) -> str | None:
     if found := everything.origin or origin_in(name):
         return found
     if everything.make or everything.model:
-        scanner = SCANNER.search((everything.model or "").lower()) or SCANNER.search((everything.make or "").lower())
-        return "scan" if scanner else None
+        return "scan" if _is_scanner(everything.make or "", everything.model or "") else None
     # What we wrote into a file does not make it a camera's.
     has_time = not any("CorrectedTime" in each and "RecordedTime" not in each for each in marks)
     has_position = inside.position and not any("Latitude" in each for each in marks)
