@@ -1,6 +1,7 @@
 """Immich's record of an asset, and the search that lists them."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
@@ -77,17 +78,21 @@ def search(
     else:
         query |= {"updatedAfter": moment, "withDeleted": True} if moment else {}
         query |= {"albumIds": [album]} if album else {}
-    seen: set[str] = set()
-    while True:
-        response = client.send("POST", "/search/metadata", json=query)
-        page = client.decode(_Found, response).assets
-        yield page.items, server_time(response)
-        if not (after := page.next_cursor or page.next_page):
-            return
-        if after in seen:
-            raise RefusedError(f"{client.server} keeps giving the same page of assets")
-        seen.add(after)
-        query |= {"cursor": after} if page.next_cursor else {"page": int(after)}
+
+    def ask(position: dict[str, Any]) -> tuple[Page, float]:
+        response = client.send("POST", "/search/metadata", json=query | position)
+        return client.decode(_Found, response).assets, server_time(response)
+
+    (page, time), seen = ask({}), set[str]()
+    with ThreadPoolExecutor(1) as ahead:  # the server makes the next page while the caller works on this one
+        while after := page.next_cursor or page.next_page:
+            if after in seen:
+                raise RefusedError(f"{client.server} keeps giving the same page of assets")
+            seen.add(after)
+            coming = ahead.submit(ask, {"cursor": after} if page.next_cursor else {"page": int(after)})
+            yield page.items, time
+            page, time = coming.result()
+    yield page.items, time
 
 
 def has_exactly(client: Client, count: int) -> bool:
