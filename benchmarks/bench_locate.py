@@ -59,19 +59,19 @@ def libraries(scratch: Path) -> None:
     print(f"the demo's phone and camera, with a clock to find, vectors cached: {seconds:.2f} s")
 
     rows = simulated_rows(100_000, 1)
-    _photos(rows.head(100), phone := scratch / "phone")
+    write_photos(rows.head(100), phone := scratch / "phone")
     measure([*GEOFILL, "locate", phone])
     seconds = min(measure([*GEOFILL, "locate", phone]).seconds for _ in range(3))
     target("100 photos from one phone, vectors cached, seconds", seconds, at_most=1.5)
 
-    _photos(rows, large)
+    write_photos(rows, large)
     time.sleep(2)  # a file written this instant may still be changing, so the catalogue would read it again
     print(f"100,000 files, first run: {measure([*GEOFILL, 'locate', large, '--no-pictures'], home=home)}")
     again = measure([*GEOFILL, "locate", large, "--no-pictures"], home=home)
     target("100,000 unchanged files, seconds", again.seconds, at_most=10)
 
 
-def _photos(rows: pl.DataFrame, folder: Path) -> None:
+def write_photos(rows: pl.DataFrame, folder: Path) -> None:
     from PIL import Image
 
     from geofill.simulating.files import write_jpeg
