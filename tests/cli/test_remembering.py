@@ -146,6 +146,13 @@ def test_write_takes_the_options_of_locate_and_previews_what_moves(tmp_path, run
     assert geofill.write(folder)["moved_m"].to_list() == pytest.approx([556] * 3, abs=1)
 
 
+def test_a_device_must_be_in_the_folder_that_is_written(library):
+    photo(library / "Later" / "phone.jpg", model="Pocket 8")
+    geofill.locate(library, pictures=False)
+    with pytest.raises(geofill.InputError, match='no device is called "Pocket"'):
+        outcomes(library / "Walk", clock="Pocket=+1:00")
+
+
 def test_an_option_given_for_one_trip_does_not_become_the_librarys(library):
     geofill.locate(library, pictures=False)
     outcomes(library / "Later", max_radius="50km")

@@ -1,10 +1,12 @@
 """What only the stand-in can be made to do: fail, stall, redirect, or be another version."""
 
 import itertools
+import os
 import shutil
 import socket
 import ssl
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -114,6 +116,18 @@ def test_wrong_addresses_and_keys_are_named(me, run, monkeypatch):
     assert "ret" not in run("scan", me.address, code=2).stderr
     monkeypatch.delenv("IMMICH_API_KEY")
     assert "IMMICH_API_KEY" in run("scan", me.address, code=2).stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_is_asked_for_the_key_once(me, track, monkeypatch):
+    monkeypatch.delenv("IMMICH_API_KEY")
+    keyboard, terminal = os.openpty()
+    command = [sys.executable, "-m", "geofill", "write", me.address, "--yes", "--no-pictures", "--track", track]
+    with subprocess.Popen(command, stdin=terminal, stderr=subprocess.PIPE, start_new_session=True) as process:
+        assert process.stderr.read(7) == b"API key"
+        os.write(keyboard, f"{me.key}\n".encode())
+        assert process.wait(60) == 0
+    assert all(lat for _, lat, _ in me.shown().values())
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from geofill.api.inputs import Loaded
-from geofill.api.statements import DEVICE, is_witness, read_rules, scope_of, split_dates
+from geofill.api.statements import DEVICE, read_rules, scope_of, split_dates, witnesses_among
 from geofill.core.items import RECORDED
 from geofill.core.paths import path_to_text, text_to_path
 from geofill.placing.rules import Rules, Scope
@@ -123,7 +123,7 @@ def _after_a_move(statement: Statement, loaded: Loaded) -> Statement:
     if not (statement.witnesses and os.path.isabs(was_at)) or os.path.lexists(text_to_path(was_at)):
         return statement
     known = Scope(folders=statement.folders + statement.excepted).holds_for(pl.col("id"))
-    seen = loaded.items.filter(is_witness(statement), ~known)["id"]
+    seen = witnesses_among(loaded.items, statement).filter(~known)["id"]
     new = [prefix for prefix in loaded.prefixes if seen.str.starts_with(prefix).any()]
     if not new:
         return statement
@@ -136,7 +136,7 @@ def _limited(statement: Statement, own: pl.DataFrame, loaded: Loaded) -> Stateme
     """With its devices' full names, its dates and its witnesses. `None` if it is about none of the `own` items."""
     if statement.option is Option.TRACK:
         return with_witnesses(replace(statement, text=path_to_text(statement.text)), own)
-    rules = read_rules([replace(statement, folders=())], loaded.items, loaded.tracks)
+    rules = read_rules([replace(statement, folders=())], loaded.items if loaded.has_tables else own, loaded.tracks)
     if rules.same_moments:
         ids = [rules.same_moments[0].first, rules.same_moments[0].second]
         pair = own.filter(pl.col("id").is_in(ids)).select("path", device=DEVICE, recorded=RECORDED)

@@ -47,11 +47,11 @@ def read_rules(statements: Iterable[Statement], items: pl.DataFrame, tracks: pl.
     )
 
 
-def is_witness(statement: Statement) -> pl.Expr:
-    """Whether an item is one of the pictures by which the statement is known."""
-    at_its_time = RECORDED.is_in(statement.witnesses) | pl.col("taken").is_in(statement.witnesses)
+def witnesses_among(items: pl.DataFrame, statement: Statement) -> pl.DataFrame:
+    """The pictures by which the statement is known."""
+    found = items.filter(RECORDED.is_in(statement.witnesses) | pl.col("taken").is_in(statement.witnesses))
     models = [re.sub(_SERIAL, "", name) for name in statement.devices]
-    return at_its_time & DEVICE.str.replace(_SERIAL, "").is_in(models) if models else at_its_time
+    return found.filter(DEVICE.str.replace(_SERIAL, "").is_in(models)) if models else found
 
 
 def _typed(statement: Statement, items: pl.DataFrame, tracks: pl.DataFrame) -> _Rule:
@@ -66,7 +66,7 @@ def _typed(statement: Statement, items: pl.DataFrame, tracks: pl.DataFrame) -> _
 
 
 def _recalled(statement: Statement, items: pl.DataFrame, tracks: pl.DataFrame) -> Iterator[_Rule]:
-    witnesses = items.filter(is_witness(statement))
+    witnesses = witnesses_among(items, statement)
     if statement.option is Option.SAME_MOMENT:
         first, second = (
             witnesses.filter(taken == RECORDED, _is_same_model(device))["id"]

@@ -51,7 +51,9 @@ def _positions(items: pl.DataFrame, estimates: pl.DataFrame, verdicts: pl.DataFr
         .join(verdicts.lazy().select("id", "verdict", *place), on="id", how="left", suffix="_said")
     )
     located = pl.col("lat").is_not_null() & pl.col("source").ne_missing("estimate")
-    guessed = pl.col("lat_found").is_not_null() & (pl.col("radius_m").fill_null(0) <= NOT_KNOWN_BEYOND_M)
+    guessed = pl.col("lat_found").is_not_null() & (
+        (pl.col("radius_m").fill_null(0) <= NOT_KNOWN_BEYOND_M) | (pl.col("status") == "confident")
+    )
     state = pl.coalesce(
         pl.col("verdict").replace("moved", "yours"),
         pl.when(located & (pl.col("source") == "user")).then(pl.lit("yours")),

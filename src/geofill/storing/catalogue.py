@@ -7,10 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import msgspec
-import xxhash
-
-from geofill.storing.database import open_database
+from geofill.storing.database import checksum_of, open_database
 
 VERSION = 1
 _SAVE_EVERY_S, _SAVE_EVERY_ROWS = 2, 2000
@@ -33,7 +30,7 @@ class Catalogue:
         query = f"SELECT {self._columns}, checksum FROM files WHERE folder = ? AND reader = ?"
         stored = ((row[:-1], row[-1]) for row in self._database.execute(query, (folder, self._reader)))
         # A damaged row loses its stamp, so its file is read again.
-        return {row[1]: row if _checksum(row) == checksum else (*row[:2], "") for row, checksum in stored}
+        return {row[1]: row if checksum_of(row) == checksum else (*row[:2], "") for row, checksum in stored}
 
     def add(self, rows: Iterable[Row]) -> None:
         self._new += rows
@@ -57,12 +54,8 @@ class Catalogue:
             with self._database:
                 self._database.executemany("DELETE FROM files WHERE folder = ? AND name = ?", self._gone)
                 into = f"files (reader, {self._columns}, checksum) VALUES ({self._reader}, {self._places}, ?)"
-                self._database.executemany(f"REPLACE INTO {into}", [(*row, _checksum(row)) for row in self._new])
+                self._database.executemany(f"REPLACE INTO {into}", [(*row, checksum_of(row)) for row in self._new])
         self._new, self._gone, self._saved_at = [], [], time.monotonic()
-
-
-def _checksum(row: Row) -> int:
-    return xxhash.xxh3_64_intdigest(msgspec.msgpack.encode(row)) >> 1
 
 
 @contextmanager

@@ -5,12 +5,11 @@ import sqlite3
 from contextlib import AbstractContextManager
 
 import polars as pl
-import xxhash
 
-from geofill.storing.database import afresh_if_damaged, open_database
+from geofill.storing.database import afresh_if_damaged, checksum_of, open_database
 
 _VERSION = 1
-_SCHEMA = "CREATE TABLE copies (account TEXT, name TEXT, frame BLOB, checksum TEXT, PRIMARY KEY (account, name))"
+_SCHEMA = "CREATE TABLE copies (account TEXT, name TEXT, frame BLOB, checksum INTEGER, PRIMARY KEY (account, name))"
 
 
 class Copies:
@@ -19,9 +18,9 @@ class Copies:
 
     def read(self, name: str, schema: pl.Schema) -> pl.DataFrame:
         """Empty if it is absent or damaged, or has other columns."""
-        query = "SELECT CAST(frame AS BLOB), CAST(checksum AS BLOB) FROM copies WHERE account = ? AND name = ?"
+        query = "SELECT frame, checksum FROM copies WHERE account = ? AND name = ?"
         row = afresh_if_damaged(_open, lambda database: database.execute(query, (self._account, name)).fetchone())
-        if row and row[0] and xxhash.xxh3_64_hexdigest(row[0]).encode() == row[1]:
+        if row and checksum_of(row[0]) == row[1]:
             frame = pl.read_ipc(io.BytesIO(row[0]))
             if frame.schema == schema:
                 return frame
@@ -30,7 +29,7 @@ class Copies:
     def save(self, **frames: pl.DataFrame) -> None:
         """All or none."""
         blobs = {name: frame.write_ipc(None, compression="lz4").getvalue() for name, frame in frames.items()}
-        rows = [(self._account, name, blob, xxhash.xxh3_64_hexdigest(blob)) for name, blob in blobs.items()]
+        rows = [(self._account, name, blob, checksum_of(blob)) for name, blob in blobs.items()]
         afresh_if_damaged(_open, lambda database: database.executemany("REPLACE INTO copies VALUES (?, ?, ?, ?)", rows))
 
 

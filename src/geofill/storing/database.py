@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
+import msgspec
+import xxhash
+
 from geofill.core.errors import GeofillError
 from geofill.runtime.folders import state_folder
 from geofill.runtime.progress import notices
@@ -73,6 +76,11 @@ def decoding() -> Iterator[None]:
         yield
     except (ValueError, TypeError, LookupError) as error:
         raise sqlite3.DatabaseError("it holds a value that geofill did not write") from error
+
+
+def checksum_of(values: object) -> int:
+    """Of plain values, as a number that SQLite can hold."""
+    return xxhash.xxh3_64_intdigest(msgspec.msgpack.encode(values)) >> 1
 
 
 def _version_of(database: sqlite3.Connection) -> int:

@@ -41,7 +41,7 @@ CREATE TABLE files (
     pin_place TEXT, pin_lat REAL, pin_lon REAL, pin_radius_m REAL,
     outdated_lat REAL, outdated_lon REAL
 ) WITHOUT ROWID;
-CREATE TABLE statements (statement TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE statements (statement TEXT PRIMARY KEY, checksum INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)
 """
 _DECIDED = {name: kind for name, kind in {**VERDICTS, **PINS, **OUTDATED}.items() if name != "id"}

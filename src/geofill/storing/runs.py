@@ -3,14 +3,13 @@
 import io
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
-import xxhash
 
-from geofill.storing.database import afresh_if_damaged, decoding, open_database
+from geofill.storing.database import afresh_if_damaged, checksum_of, decoding, open_database
 
 _VERSION = 1
 _SCHEMA = """
@@ -37,7 +36,9 @@ class StoredRun:
 def save_run(run: StoredRun) -> None:
     frames = {name: frame.write_ipc(None, compression="lz4").getvalue() for name, frame in run.results.items()}
     inputs, options = json.dumps(run.inputs), json.dumps(run.options)
-    checks = _CHECKED.join([run.fingerprint, _checksum([inputs.encode(), options.encode()]), _checksum_of(frames)])
+    checks = _CHECKED.join(
+        map(str, [run.fingerprint, checksum_of([inputs, options]), checksum_of(sorted(frames.items()))])
+    )
 
     def save(database: sqlite3.Connection) -> None:
         number = database.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?)", (inputs, options, checks)).lastrowid
@@ -63,9 +64,9 @@ def last_run(names: Sequence[str]) -> StoredRun | None:
         frames = dict(database.execute("SELECT name, frame FROM results WHERE run = ?", number))
         with decoding():
             fingerprint, *checksums = str(row[2]).split(_CHECKED)
-            if checksums and checksums[0] != _checksum(str(text).encode() for text in row[:2]):
+            if checksums and checksums[0] != str(checksum_of(row[:2])):
                 raise ValueError("wrong checksum")
-            whole = checksums[1:] == [_checksum_of(frames)]
+            whole = checksums[1:] == [str(checksum_of(sorted(frames.items())))]
             results = {name: pl.read_ipc(io.BytesIO(frame)) for name, frame in frames.items() if whole}
             return StoredRun(libraries, tuple(json.loads(row[0])), json.loads(row[1]), fingerprint * whole, results)
 
@@ -87,14 +88,3 @@ def _afresh_if_damaged[Result](work: Callable[[sqlite3.Connection], Result]) -> 
     """Tracks, clocks and companions are kept with the decisions, so little is lost."""
     advice = " Give any option such as --max-radius again."
     return afresh_if_damaged(lambda: open_database("runs", _SCHEMA, _VERSION), work, advice)
-
-
-def _checksum_of(frames: dict[str, bytes]) -> str:
-    return _checksum(part for name in sorted(frames) for part in (bytes(name, "utf-8"), frames[name]))
-
-
-def _checksum(parts: Iterable[bytes]) -> str:
-    digest = xxhash.xxh3_64()
-    for part in parts:
-        digest.update(part)
-    return digest.hexdigest()

@@ -9,6 +9,7 @@ import msgspec
 import polars as pl
 
 from geofill.core.items import RECORDED
+from geofill.storing.database import checksum_of
 
 _WITNESSES = 16
 
@@ -58,15 +59,15 @@ def with_witnesses(statement: Statement, pictures: pl.DataFrame) -> Statement:
 
 
 def read_statements(database: sqlite3.Connection) -> list[Statement]:
-    """The oldest first."""
-    rows = database.execute("SELECT CAST(statement AS BLOB) FROM statements")
-    return sorted((msgspec.json.decode(text, type=Statement) for (text,) in rows), key=lambda one: one.made)
+    """The oldest first. Raises a `ValueError` for a damaged one, in which a clock could be off by any digit."""
+    rows = database.execute("SELECT statement, checksum FROM statements").fetchall()
+    if any(checksum_of(text) != checksum for text, checksum in rows):
+        raise ValueError("wrong checksum")
+    return sorted((msgspec.json.decode(text, type=Statement) for text, _ in rows), key=lambda one: one.made)
 
 
 def replace_statements(database: sqlite3.Connection, old: Iterable[Statement], new: Iterable[Statement]) -> None:
     """Deletes the `old` ones and stores the `new`. Any other stays, such as one that another run has just added."""
-    for query, statements in (
-        ("DELETE FROM statements WHERE statement = ?", old),
-        ("REPLACE INTO statements VALUES (?)", new),
-    ):
-        database.executemany(query, [(msgspec.json.encode(one).decode(),) for one in statements])
+    gone, added = ([msgspec.json.encode(one).decode() for one in statements] for statements in (old, new))
+    database.executemany("DELETE FROM statements WHERE statement = ?", [(text,) for text in gone])
+    database.executemany("REPLACE INTO statements VALUES (?, ?)", [(text, checksum_of(text)) for text in added])

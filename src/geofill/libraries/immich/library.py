@@ -135,7 +135,7 @@ class Immich:
         return "in Immich"
 
     def advice(self, written: pl.DataFrame) -> Iterator[str]:
-        yield f"They are on the map now: {self._address.server}/map"
+        yield f"Immich: open {self._address.server}/map"
 
     def past_writes(self, number: int | None = None, *, first: bool = False) -> list[PastWrite]:
         whole = self.album is None and not self._address.asset

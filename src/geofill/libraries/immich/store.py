@@ -21,7 +21,7 @@ _BATCH = 200
 _NOT_OURS = "it has a position that geofill did not write"
 _REASONS = {
     Fate.HELD: None,
-    Fate.UNCONFIRMED: "Immich's jobs have not run yet, so it is not confirmed; the next write checks it",
+    Fate.UNCONFIRMED: "Immich's jobs have not run yet, so it is not confirmed; run the command again to check it",
     Fate.LOST: "Immich accepted the change and then dropped it, as it does in a read-only external library",
     Fate.TIME_SHIFTED: "the position is stored, but Immich now shows another time",
     Fate.GONE: "it is no longer on the server",
@@ -89,7 +89,8 @@ def take_back(client: Client, journal: ServerJournal[Change], number: int, entri
     fates = confirm(client, list(sent.values()))
     results += [_result(one, fates[one.asset], Outcome.RESTORED) for one in sent.values()]
     failed = {result.path for result in results if result.outcome is Outcome.FAILED}
-    journal.forget(number, [one.asset for one in entries if one.path not in failed])
+    done = (one.asset for one in entries if one.path not in failed and fates.get(one.asset) is not Fate.UNCONFIRMED)
+    journal.forget(number, done)
     return results
 
 
