@@ -92,11 +92,19 @@ def read_lists(folder: Path) -> tuple[list[Place], list[tuple[str, str]]]:
         elif line.startswith("towns: "):
             visited += [(town, country) for town in line.removeprefix("towns: ").split(", ")]
         else:
-            written, (kind, renown), lat, lon, km, town = line.split("|")
+            written, kind, lat, lon, km, town = line.split("|")
             names = written.split(";")
             places.append(
                 Place(
-                    names[0], KINDS[kind], int(renown), float(lat), float(lon), float(km) * 1000, names, country, town
+                    names[0],
+                    KINDS[kind[0]],
+                    int(kind[1]),
+                    float(lat),
+                    float(lon),
+                    float(km) * 1000,
+                    names,
+                    country,
+                    town,
                 )
             )
     return places, visited
@@ -122,7 +130,7 @@ def read_natural_earth(folder: Path) -> Iterator[Place]:
             names = [found["name_en"], *filter(None, (found[f"name_{language}"] for language in _LANGUAGES))]
             feature = "island" if found["featurecla"].lower().startswith("island") else kind
             centre = [round(float(degrees), 3) for degrees in to_degrees(middle)]
-            yield Place(names[0], feature, _LEAST_KNOWN, centre[0], centre[1], round(radius, -2), names)
+            yield Place(names[0], feature, _LEAST_KNOWN, centre[0], centre[1], max(round(radius, -2), 1000), names)
 
 
 class Towns:

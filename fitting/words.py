@@ -1,230 +1,198 @@
-"""Fits the word model's two networks, and reports on places that they were not fitted on.
+"""Fits the word model's two networks, and reports on regions that they were not fitted on.
 
-    uv run python fitting/words.py            fit on every region and store the weights
-    uv run python fitting/words.py --report   score each region with networks fitted on the others
+    uv run python -m fitting.words DATA            fit on every region, and store the weights
+    uv run python -m fitting.words DATA --report   score each region with networks fitted on the others
 
-The examples are Flickr captions from ../shared/data/text and trails, in many situations: no reference, a small or a
-large one, one from elsewhere, strangers, users with located pictures of their own, and one user alone.
-Every fifth user is left out.
+DATA/text and DATA/trails hold tables of `user`, `lat`, `lon`, `title` and `tags`.
 """
 
-import json
 import sys
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
-from geofill.core.geo import EARTH_RADIUS_M, metres_between, points_of
-from geofill.core.items import ITEMS, TRACK_POINTS, conform
-from geofill.placing.collection import Collection
-from geofill.placing.sources.words import network
-from geofill.placing.sources.words.clues import peak_features
-from geofill.placing.sources.words.model import Knowledge
-from geofill.placing.sources.words.network import forward
-from geofill.placing.sources.words.peaks import RADII_M, nearness
-from geofill.placing.sources.words.tokens import Passage
-from geofill.placing.sources.words.weighing import LEAST_SPREAD_M, Weighed, blocks, bumps
+from fitting.training import Batch, fresh, save, train
+from fitting.words_trials import Trial, trials
+from geofill.core.arrays import Floats, Mask, Matrix, Rows
+from geofill.core.geo import EARTH_RADIUS_M, metres_between
+from geofill.placing.network import Layers, Networks
+from geofill.placing.sources import words
+from geofill.placing.sources.words.hypotheses import MOST_HYPOTHESES, MOST_PLACES, mode_features
+from geofill.placing.sources.words.mixture_network import (
+    LEAST_SPREAD_M,
+    SCALES,
+    Mixtures,
+    blocks,
+    components,
+    log_errors,
+)
+from geofill.placing.sources.words.model import WordModel
+from geofill.placing.sources.words.modes import RADII_M, nearness
+from geofill.placing.sources.words.tokens import Corpus
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-SETS = ["text/world", "text/us-parks", "trails/us-parks", "trails/poznan", "trails/lake-constance"]
-WIDEST = 20  # clues an item
-
-
-@dataclass
-class Trial:
-    """Some hidden items of a table, and what the rest of it teaches."""
-
-    region: str
-    situation: str
-    collection: Collection
-    truth: np.ndarray
-
-    def __post_init__(self):
-        self.knowledge = Knowledge(self.collection)
-        self.passage = Passage(self.collection.items, self.collection.asked)
+_MODES_AN_ITEM = 10  # an item with a hundred tags is still one example
+_CHECKED_RADII_M = np.array([300, 1e3, 3e3, 1e4, 3e4, 1e5, 1e6])
+_TAIL_WEIGHT = 0.7
 
 
-def trial(name, situation, asked, known):
-    table = pl.concat([asked, known], how="diagonal")
-    items = conform(pl.concat([asked.drop("lat", "lon"), known], how="diagonal"), ITEMS)
-    collection = Collection(items, len(items), TRACK_POINTS.to_frame(), None)
-    return Trial(name.split("/")[1], situation, collection, points_of(table))
+@dataclass(frozen=True)
+class Case:
+    trial: Trial
+    model: WordModel
+    corpus: Corpus
 
 
-def read(name):
-    table = pl.read_parquet(DATA / f"{name}.parquet").sample(fraction=1, shuffle=True, seed=1)
-    return table.with_columns(number=pl.col("user").rank("dense"))
+def cases_of(found: Iterable[Trial]) -> list[Case]:
+    models = ((trial, WordModel(trial.collection)) for trial in found)
+    return [
+        Case(trial, model, Corpus(trial.collection.items, trial.collection.asked))
+        for trial, model in models
+        if model.parts
+    ]
 
 
-def a_few_each(table, count):
-    return table.filter(pl.int_range(pl.len()).over("user") < count)
-
-
-def trials(name):
-    table, number = read(name).filter(pl.col("number") % 5 != 0), pl.col("number")
-    if name == "text/us-parks":
-        for fold, users in enumerate((1, 1, 4, 20, 100)):
-            known = table.filter(number % 7 != fold, number // 7 % users == 0)
-            yield trial(name, "strangers", a_few_each(table.filter(number % 7 == fold), 3 if users == 1 else 1), known)
-        yield trial(name, "no reference", a_few_each(table, 1).head(500), table.clear())
-        table = table.filter(number % 12 == 0)
-    else:
-        each = 15 if name == "text/world" else 4
-        for fold in range(7):
-            for users in (1, 3):
-                known = table.filter(number % 7 != fold, number // 7 % users == 0)
-                yield trial(name, "strangers", a_few_each(table.filter(number % 7 == fold), each), known)
-        yield trial(name, "no reference", a_few_each(table, 15 if name == "text/world" else 1), table.clear())
-
-    if name == "text/world":
-        # The regional sets were cut out by a box, so alone they would teach that nobody ever travels.
-        for fold, home in enumerate(SETS[1:]):
-            known = a_few_each(read(home).filter(number % 5 != 0), 30).head(30_000).drop("taken", strict=False)
-            abroad = a_few_each(table.filter(number % 2 == fold % 2), 5).with_columns(user="abroad " + pl.col("user"))
-            yield trial(name, "far from the reference", abroad, known)
-
-    # Whole days, or without dates whole neighbourhoods, as well as single pictures: a burst's twins flatter a model.
-    day = pl.col("taken").str.head(10) if "taken" in table.columns else pl.col("lat").round(2)
-    draw = (pl.struct("user", day.alias("day")).rank("dense") * 7919) % 4 == 0
-    for hidden in (draw, pl.int_range(pl.len()) % 3 == 0):
-        table = table.with_columns(hidden=hidden)
-        yield trial(name, "own pictures", a_few_each(table.filter("hidden"), 5), table.filter(~pl.col("hidden")))
-        for user in table["user"].value_counts().sort("count", "user")["user"].tail(15):
-            own = table.filter(user=user)
-            if own["hidden"].any():
-                yield trial(name, "one user", own.filter("hidden").head(15), own.filter(~pl.col("hidden")))
-
-
-def fit(layers, batch, steps, decay):
-    """Adam. `batch` returns some features, and the function from the network's output to its gradient."""
-    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
-    for step in range(1, steps + 1):
-        features, slope_of = batch()
-        hidden, output = forward(layers, features)
-        slope = slope_of(output).astype(np.float32)
-        back = (slope @ layers[2].T) * (hidden > 0)
-        slopes = [
-            features.T @ back + decay * layers[0],
-            back.sum(0),
-            hidden.T @ slope + decay * layers[2],
-            slope.sum(0),
-        ]
-        rate = 0.012 * min(step / 50, 1) * (1 - step / steps)
-        for layer, mean, square, gradient in zip(layers, means, squares, slopes, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            layer -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-    return layers
-
-
-def fresh(inputs, hidden, outputs, random):
-    shapes = [(inputs, hidden), (hidden, outputs)]
-    first, last = (
-        random.normal(0, scale, shape).astype(np.float32) for scale, shape in zip((0.2, 0.03), shapes, strict=True)
-    )
-    return [first, np.zeros(hidden, np.float32), last, np.zeros(outputs, np.float32)]
-
-
-def fit_alone(tried, random):
-    """From one peak to the chance of being within each radius of it."""
-    features, targets = [], []
-    for case in tried:
-        terms = case.knowledge.terms
-        found = case.knowledge.matches(case.passage)
-        which, peak, known = peak_features(case.passage, found, terms, case.knowledge.busyness)
+def fit_mode_network(cases: Sequence[Case], random: np.random.Generator, steps: int) -> Layers:
+    """From one mode of one word to the chance of being within each radius of it."""
+    inputs, outputs = [], []
+    for case in cases:
+        terms, found = case.model.terms, case.model.matches(case.corpus)
+        which, mode, known = mode_features(case.corpus, found, terms, case.model.background)
         row, term = found["row"].to_numpy()[which], found["term"].to_numpy()[which]
-        apart = metres_between(case.truth[row], terms.points[term, peak])
-        # An item with a hundred tags is still one example, and the largest set must not drown the others.
-        kept = random.random(len(row)) < (8 if case.region == "us-parks" else 30) / np.bincount(row)[row]
-        features.append(known[kept])
-        targets.append(nearness(apart[kept, None] ** 2, RADII_M))
-    features, targets = np.concatenate(features), np.concatenate(targets)
+        apart = metres_between(case.trial.truth[row], terms.points[term, mode].astype(float)).astype(np.float32)
+        kept = random.random(len(row)) < _MODES_AN_ITEM / np.bincount(row)[row]
+        inputs.append(known[kept])
+        outputs.append(nearness(apart[kept, None] ** 2, RADII_M))
+    features, targets = np.concatenate(inputs), np.concatenate(outputs)
 
-    def batch():
+    def batch() -> Batch:
         drawn = random.integers(len(features), size=1024)
-        return features[drawn], lambda output: (1 / (1 + np.exp(-output)) - targets[drawn]) / len(drawn)
+        return features[drawn], lambda output: (expit(output) - targets[drawn]) / len(drawn)
 
-    return fit(fresh(features.shape[1], 12, len(RADII_M), random), batch, steps=3000, decay=1e-3)
-
-
-def bump_density(squared_m, spread_m):
-    return spread_m**2 / (np.pi * (squared_m + spread_m**2) ** 2)
+    return train(fresh([features.shape[1], 16, len(RADII_M)], random), batch, steps=steps, rate=0.012, decay=0.05)
 
 
-def no_idea(case, rows):
+def component_density(squared_m: Floats, spread_m: Floats | float) -> Floats:
+    return np.asarray(spread_m**2 / (np.pi * (squared_m + spread_m**2) ** 2))
+
+
+def background_density(trial: Trial, rows: Rows) -> Floats:
     """The density at the truth of a guess that knows only where the collection's pictures roughly are."""
-    located = a_few_each(case.collection.items.drop_nulls("lat"), 1 if case.situation != "one user" else 300).head(300)
+    located = trial.collection.points[trial.collection.located][:300]
     anywhere = 1 / (4 * np.pi * EARTH_RADIUS_M**2)
-    if located.is_empty():
+    if not len(located):
         return np.full(len(rows), anywhere)
-    squared = metres_between(case.truth[rows, None], points_of(located)[None]) ** 2
-    return 0.05 * anywhere + 0.95 * np.mean([bump_density(squared, spread).mean(1) for spread in (5e3, 5e4, 5e5)], 0)
+    squared = metres_between(trial.truth[rows, None], located[None]) ** 2
+    nearby = np.mean([component_density(squared, spread).mean(axis=1) for spread in (5e3, 5e4, 5e5)], axis=0)
+    return np.asarray(0.05 * anywhere + 0.95 * nearby)
 
 
-def fit_together(tried, alone, random):
-    """From all of an item's clues to a mixture, by the likelihood of the truth."""
-    columns = []
-    for case in tried:
-        clues = case.knowledge.clues(case.passage, alone)
-        for block in blocks(clues):
-            rows, unused = clues.row[block.clue[:, 0]], [(0, 0), (0, WIDEST - block.clue.shape[1])]
-            squared = metres_between(case.truth[rows, None], clues.points[block.clue]) ** 2
-            padded = [
-                np.pad(part, unused)
-                for part in (
-                    squared,
-                    clues.odds[block.clue],
-                    clues.spread_m[block.clue],
-                    np.ones(block.clue.shape, bool),
+@dataclass(frozen=True)
+class Examples:
+    """Arrays of (items, hypotheses), padded to the most that an item can have."""
+
+    features: Matrix
+    between_m2: Matrix
+    """Between each two hypotheses."""
+    to_truth_m2: Matrix
+    odds: Matrix
+    spread_m: Matrix
+    present: Mask
+    background: Floats
+
+    @classmethod
+    def of(cls, cases: Sequence[Case], mode_network: Layers) -> Self:
+        parts = []
+        for case in cases:
+            hypotheses = case.model.hypotheses(case.corpus, mode_network)
+            for block in blocks(hypotheses):
+                index = block.hypothesis
+                rows, unused = hypotheses.row[index[:, 0]], (0, MOST_HYPOTHESES + MOST_PLACES - index.shape[1])
+                to_truth = metres_between(case.trial.truth[rows, None], hypotheses.points[index].astype(float)) ** 2
+                flat = (np.float32(to_truth), hypotheses.odds[index], hypotheses.spread_m[index], index >= 0)
+                parts.append(
+                    (
+                        np.pad(block.features, [(0, 0), unused, (0, 0)]),
+                        np.pad(block.squared_m, [(0, 0), unused, unused]),
+                        *(np.pad(values, [(0, 0), unused]) for values in flat),
+                        background_density(case.trial, rows),
+                    )
                 )
-            ]
-            worth = np.full(len(rows), 0.6 if case.region == "us-parks" else 1.0)
-            columns.append((np.pad(block.features, [*unused, (0, 0)]), *padded, no_idea(case, rows), worth))
-    features, squared, first_odds, spread_m, present, rest, worth = map(np.concatenate, zip(*columns, strict=True))
-    odds = np.cumsum(worth / worth.sum())
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def batch():
-        drawn = np.searchsorted(odds, random.random(256) * odds[-1])
-        there, apart = present[drawn], squared[drawn, :, None]
+    def __getitem__(self, rows: Rows) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-        def slope_of(flat):
-            output = np.full((*there.shape, 6), -30, np.float32)
-            output[there] = flat
-            weight, spread = (part.astype(np.float64) for part in bumps(output, first_odds[drawn], spread_m[drawn]))
-            joint = weight * bump_density(apart, spread)
-            total = joint.sum((1, 2)) + (1 - weight.sum((1, 2))).clip(1e-9) * rest[drawn]
-            blame = joint / total[:, None, None]
-            widen = (2 - 4 * spread**2 / (apart + spread**2)) * (1 - LEAST_SPREAD_M / spread)
-            return np.concatenate([weight - blame, -blame * widen], axis=2)[there] / len(drawn)
+    def slope(self, flat: Matrix) -> Floats:
+        """The gradient of the loss by the network's output for the hypotheses that are present.
 
-        return features[drawn][there], slope_of
+        The loss is the truth's negative log likelihood, which rewards sharp peaks, plus the log loss of whether the
+        answer lies within each of `_CHECKED_RADII_M`, which keeps the tails, and so the radius, honest.
+        """
+        output = np.full((*self.present.shape, flat.shape[1]), -30, np.float32)
+        output[self.present] = flat
+        weight32, spread32 = components(output, self.odds, self.spread_m)
+        errors = log_errors(self.between_m2, weight32, spread32).sum(axis=2)
+        items, best = np.arange(len(output)), np.where(self.present, errors, np.inf).argmin(axis=1)
+        weight, spread, apart = (
+            weight32.astype(float),
+            spread32.astype(float),
+            self.to_truth_m2[..., None].astype(float),
+        )
 
-    return fit(fresh(features.shape[2], 24, 6, random), batch, steps=3000, decay=8e-3)
+        joint = weight * component_density(apart, spread)
+        total = joint.sum((1, 2)) + (1 - weight.sum((1, 2))).clip(1e-9) * self.background
+        share = joint / total[:, None, None]
+        by_logit, by_spread = weight - share, -share * (2 - 4 * spread**2 / (apart + spread**2))
+
+        reach = _CHECKED_RADII_M[:, None, None, None] ** 2
+        excess = reach - self.between_m2[items, best][..., None] - spread**2
+        root = np.sqrt(excess**2 + 4 * reach * spread**2)
+        inside = (1 + excess / root) / 2
+        said = (weight * inside).sum((2, 3), keepdims=True)
+        hit = self.to_truth_m2[items, best][:, None, None] < reach
+        pull = _TAIL_WEIGHT * (said - hit) / (said * (1 - said) + 1e-3) * weight
+        by_logit += (pull * (inside - said)).sum(axis=0)
+        by_spread -= (pull * 2 * spread**2 * reach * (2 * spread**2 + excess) / root**3).sum(axis=0)
+        slopes = np.concatenate([by_logit, by_spread * (1 - LEAST_SPREAD_M / spread)], axis=2)
+        return np.asarray(slopes[self.present] / len(output))
 
 
-def fit_networks(tried):
+def fit_mixture_network(examples: Examples, random: np.random.Generator, steps: int) -> Layers:
+    def batch() -> Batch:
+        drawn = examples[random.integers(len(examples.odds), size=128)]
+        return drawn.features[drawn.present], drawn.slope
+
+    sizes = [examples.features.shape[2], 48, 24, 2 * len(SCALES)]
+    return train(fresh(sizes, random), batch, steps=steps, rate=0.008, decay=0.2)
+
+
+def fit_networks(cases: Sequence[Case], steps: int = 3000) -> Networks:
     random = np.random.default_rng(0)
-    alone = fit_alone(tried, random)
-    return {"alone": alone, "together": fit_together(tried, alone, random)}
+    mode = fit_mode_network(cases, random, steps)
+    return {"mode": mode, "mixture": fit_mixture_network(Examples.of(cases, mode), random, 2 * steps)}
 
 
-def score(tried, networks):
+def score(cases: Sequence[Case], networks: Networks) -> pl.DataFrame:
     """Of the items that get an answer: its error, and the chance that the model gave to being within 1 and 25 km."""
     found = []
-    for case in tried:
-        clues = case.knowledge.clues(case.passage, networks["alone"])
-        for block in blocks(clues):
-            weighed, items = Weighed.of(block, clues, networks["together"]), np.arange(len(block.clue))
-            best = weighed.logs.sum(axis=2).argmin(axis=1)
-            clue, apart = block.clue[items, best], block.squared_m[items, best][..., None]
-            chances = {
-                f"said <{km} km": (weighed.weight * nearness(apart + weighed.spread_m**2, km * 1e3)).sum((1, 2))
+    for case in cases:
+        hypotheses = case.model.hypotheses(case.corpus, networks["mode"])
+        for block in blocks(hypotheses):
+            mixtures, items = Mixtures.of(block, hypotheses, networks["mixture"]), np.arange(len(block.hypothesis))
+            best = mixtures.logs.sum(axis=2).argmin(axis=1)
+            chosen, squared = block.hypothesis[items, best], block.squared_m[items, best][..., None]
+            said = {
+                f"said <{km} km": (mixtures.weight * nearness(squared + mixtures.spread_m**2, km * 1e3)).sum((1, 2))
                 for km in (1, 25)
             }
-            error = metres_between(case.truth[clues.row[clue]], clues.points[clue])
-            found.append(pl.DataFrame({"region": case.region, "situation": case.situation, "error": error, **chances}))
+            errors = metres_between(case.trial.truth[hypotheses.row[chosen]], hypotheses.points[chosen].astype(float))
+            labels = {"region": case.trial.region, "situation": case.trial.situation}
+            found.append(pl.DataFrame({**labels, "error": errors, **said}))
     error = pl.col("error")
     return (
         pl.concat(found)
@@ -239,20 +207,16 @@ def score(tried, networks):
     )
 
 
-def main():
-    tried = [case for name in SETS for case in trials(name) if case.knowledge.parts]
-    if "--report" in sys.argv:
-        pl.Config.set_tbl_cols(-1)
-        for region in sorted({case.region for case in tried}):
-            networks = fit_networks([case for case in tried if case.region != region])
-            print(score([case for case in tried if case.region == region], networks))
+def main(data: Path) -> None:
+    cases = cases_of(trials(data))
+    if "--report" not in sys.argv:
+        save(fit_networks(cases), Path(words.__file__).with_name("weights.json"))
         return
-    stored = {
-        name: [layer.astype(float).round(3).tolist() for layer in layers]
-        for name, layers in fit_networks(tried).items()
-    }
-    Path(network.__file__).with_name("weights.json").write_text(json.dumps(stored, separators=(",", ":")) + "\n")
+    for region in sorted({case.trial.region for case in cases}):
+        networks = fit_networks([case for case in cases if case.trial.region != region])
+        with pl.Config(tbl_cols=-1):
+            print(score([case for case in cases if case.trial.region == region], networks))
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

@@ -53,7 +53,7 @@ def test_a_changed_file_is_read_again(tmp_path):
         "\ufeff" + DUMP.replace("\n", "\r\n"),
         "My places\ngeonameid\tname\n\n" + DUMP + "\t\t\n# the end",
         DUMP.replace(".", ",").replace("-", "−"),
-        DUMP.replace("Tour Zennack", '"Tour\u00a0Eiffel"').replace("FR", "fr"),
+        DUMP.replace("Tour Zennack", '"Tour\u00a0Zennack"').replace("FR", "fr"),
     ],
 )
 def test_a_file_as_people_save_it(tmp_path, saved):

@@ -54,7 +54,9 @@ def collect(
     from geofill.indexing.consult import consult
 
     found = consult(indexes, of(rows), options.settings, evaluating=evaluating)
-    return replace(of(_with_reference(rows, _preferring_files(found.rows, found.computed))), stored_votes=found.votes)
+    return replace(
+        of(_with_reference(rows, _preferring_files(found.rows, found.computed))), stored_counts=found.word_counts
+    )
 
 
 def _with_reference(rows: pl.DataFrame, reference: pl.DataFrame) -> pl.DataFrame:

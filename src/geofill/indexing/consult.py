@@ -37,7 +37,7 @@ _READ_WORDS = ("auto", "words", "ranks")
 @dataclass(frozen=True)
 class Found:
     rows: pl.DataFrame
-    votes: Callable[[Words], pl.DataFrame] | None
+    word_counts: Callable[[Words], pl.DataFrame] | None
     """For the captions that are not among the rows."""
     computed: bool
     """The embeddings were computed from the rows' files."""
@@ -69,10 +69,10 @@ def consult(folders: list[Path], collection: Collection, settings: Settings, *, 
     if items <= WHOLE_ITEMS and size <= _WHOLE_BYTES:
         return Found(shelf.fetch(np.flatnonzero(shelf.allowed), features), None, computed)
     chosen = shelf.fetch(shortlist(shelf, collection, asked, features, settings), features)
-    if evaluating:  # votes cannot be hidden later, so none may come from the evaluated users or positions
+    if evaluating:  # word_counts cannot be hidden later, so none may come from the evaluated users or positions
         own = collection.items[: collection.own]
         shelf = shelf.without(own, "user").without(own, "lat", "lon")
-    return Found(chosen.drop(*FIELDS, strict=False), shelf.votes, computed)
+    return Found(chosen.drop(*FIELDS, strict=False), shelf.word_counts, computed)
 
 
 def _check(folder: Path, manifest: Manifest, ours: dict[Feature, Descriptor], settings: Settings) -> None:

@@ -13,14 +13,15 @@ from geofill.core.errors import InputError
 from geofill.core.vectors import Feature
 from geofill.gazetteer.spelling import Words
 from geofill.indexing.manifest import Contents, flush
-from geofill.placing.sources.words.ballots import everyones_votes
 from geofill.placing.sources.words.captions import has_text
-from geofill.placing.sources.words.votes import VOTES
+from geofill.placing.sources.words.counting import word_counts_of
+from geofill.placing.sources.words.counts import WORD_COUNTS
 
 Described = dict[Feature, tuple[Rows, Matrix]]
 """For each feature, the rows that have a vector, and those vectors."""
 
-_BALLOT = np.dtype([("voter", "<u4"), ("lat", "<f8"), ("lon", "<f8")])
+# Where and by whom each row was taken. The names of the file and of its fields are part of the format.
+_OBSERVATIONS, _OBSERVATION = "ballots", np.dtype([("voter", "<u4"), ("lat", "<f8"), ("lon", "<f8")])
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,14 @@ class Draft:
 
 def write_part(draft: Draft) -> Contents:
     """Can be repeated, as it is when a worker dies."""
-    votes = everyones_votes(draft.items)
-    ballots = np.zeros(len(draft.items), _BALLOT)
-    for name in ("voter", "lat", "lon"):
-        ballots[name][votes["row"].to_numpy()] = votes[name].to_numpy()
+    word_counts = word_counts_of(draft.items)
+    observations = np.zeros(len(draft.items), _OBSERVATION)
+    for field, column in {"voter": "author", "lat": "lat", "lon": "lon"}.items():
+        observations[field][word_counts["row"].to_numpy()] = word_counts[column].to_numpy()
     arrays = {
-        "ballots": ballots,
-        "words": votes["word"].to_numpy(),
-        "words.rows": votes["row"].cast(pl.UInt32).to_numpy(),
+        _OBSERVATIONS: observations,
+        "words": word_counts["word"].to_numpy(),
+        "words.rows": word_counts["row"].cast(pl.UInt32).to_numpy(),
     }
     for feature, (rows, vectors) in draft.vectors.items():
         arrays |= {feature: vectors, f"{feature}.rows": rows}
@@ -82,16 +83,19 @@ class Part:
                 found[feature] = renumbered, np.asarray(vectors[places])
         return found
 
-    def votes(self, words: Words, allowed: Mask) -> pl.DataFrame:
-        """`VOTES` for sorted, shortened words, from the rows that are `allowed`."""
+    def word_counts(self, words: Words, allowed: Mask) -> pl.DataFrame:
+        """`WORD_COUNTS` for sorted, shortened words, from the rows that are `allowed`."""
         stored = self._array("words")
         starts = np.searchsorted(stored, words)
         counts = np.searchsorted(stored, words, side="right") - starts
         places = np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
         rows = self._array("words.rows")[places]
-        votes = pl.from_numpy(np.take(self._array("ballots"), rows))
+        word_counts = pl.from_numpy(np.take(self._array(_OBSERVATIONS), rows)).rename({"voter": "author"})
         return (
-            votes.with_columns(word=np.repeat(words, counts), row=None).select(*VOTES).cast(VOTES).filter(allowed[rows])
+            word_counts.with_columns(word=np.repeat(words, counts), row=None)
+            .select(*WORD_COUNTS)
+            .cast(WORD_COUNTS)
+            .filter(allowed[rows])
         )
 
     def _array(self, name: str) -> NDArray[Any]:

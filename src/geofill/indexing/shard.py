@@ -12,10 +12,10 @@ from geofill.core.items import ITEMS
 from geofill.core.vectors import Feature
 from geofill.gazetteer.spelling import Words
 from geofill.indexing.parts import Part
-from geofill.placing.sources.words.votes import ANY_WORD, VOTES, Votes, shortened
+from geofill.placing.sources.words.counts import ANY_WORD, WORD_COUNTS, WordCounts, shortened
 from geofill.runtime.progress import progress
 
-_VOTES_AT_ONCE = 4_000_000
+_COUNTS_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -55,16 +55,16 @@ class Shelf:
         )
         return found.with_columns(pl.when(described).then("path"))
 
-    def votes(self, words: Words) -> pl.DataFrame:
+    def word_counts(self, words: Words) -> pl.DataFrame:
         words = np.unique(np.append(shortened(words), ANY_WORD))
-        found = VOTES.to_frame()
-        thin_at = _VOTES_AT_ONCE
+        found = WORD_COUNTS.to_frame()
+        thin_at = _COUNTS_AT_ONCE
         with progress("Looking up words", len(self.parts)) as advance:
             for part, span in self.spans():
                 if len(found) > thin_at:
-                    found = Votes.of(found).table()
-                    thin_at = len(found) + _VOTES_AT_ONCE
-                found = pl.concat([found, part.votes(words, self.allowed[span])])
+                    found = WordCounts.of(found).table()
+                    thin_at = len(found) + _COUNTS_AT_ONCE
+                found = pl.concat([found, part.word_counts(words, self.allowed[span])])
                 advance(1)
         return found
 

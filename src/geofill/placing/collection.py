@@ -26,8 +26,8 @@ class Collection:
     gazetteer: Gazetteer = field(default_factory=Gazetteer)
     only: Rows | None = None
     """If given, just these rows are estimated, in ascending order."""
-    stored_votes: Callable[[Words], pl.DataFrame] | None = None
-    """What the captions in a large index say about some words, as `votes.VOTES`."""
+    stored_counts: Callable[[Words], pl.DataFrame] | None = None
+    """What the captions in a large index say about some words, as `counts.WORD_COUNTS`."""
 
     @cached_property
     def points(self) -> Floats:

@@ -15,7 +15,7 @@ from geofill.placing.candidates import CANDIDATES
 from geofill.placing.collection import Collection
 from geofill.placing.place import place
 from geofill.placing.settings import Settings
-from geofill.placing.sources.words.ballots import everyones_votes
+from geofill.placing.sources.words.counting import word_counts_of
 from geofill.placing.sources.words.source import candidates_for
 from geofill.placing.sources.words.tokens import tokenise
 
@@ -213,11 +213,11 @@ def test_one_library_teaches_its_own_words():
     assert near.filter(pl.col("weight") > 0.3).select("row", pl.col("lat").round(3)).rows() == [(16, 51.0)]
 
 
-def test_stored_votes_answer_as_their_rows_do():
+def test_stored_counts_answer_as_their_rows_do():
     rows = [*crowd("zirbelhut", 47.0, 11.0, 900), *crowd("zirbelhut", 48.0, 12.0, 300)]
     items, asked = collection(*rows).items, {"user": "new", "tags": "zirbelhut"}
-    parts = pl.concat(everyones_votes(part) for part in items.iter_slices(500))
-    from_store, from_rows = answers(asked, stored_votes=lambda words: parts), answers(*rows, asked)
+    parts = pl.concat(word_counts_of(part) for part in items.iter_slices(500))
+    from_store, from_rows = answers(asked, stored_counts=lambda words: parts), answers(*rows, asked)
     assert from_store.select("lat", "lon", "score").row(0) == pytest.approx(
         from_rows.select("lat", "lon", "score").row(0)
     )

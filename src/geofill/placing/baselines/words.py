@@ -5,14 +5,14 @@ import polars as pl
 from geofill.placing.candidates import RANKING
 from geofill.placing.collection import Collection
 from geofill.placing.settings import Settings
+from geofill.placing.sources.words.mixture_network import Mixtures
 from geofill.placing.sources.words.model import place_by_words
-from geofill.placing.sources.words.weighing import Weighed
 
 
 def rank(collection: Collection, settings: Settings) -> pl.DataFrame:
     """The score runs from 0, no better than anywhere on Earth, to 1, certainly at the spot."""
     found = (
-        _best(part, settings.candidates) for part in place_by_words(collection, Weighed.ranking, folder_names=True)
+        _best(part, settings.candidates) for part in place_by_words(collection, Mixtures.ranking, folder_names=True)
     )
     return pl.concat([RANKING.to_frame(), *found])
 

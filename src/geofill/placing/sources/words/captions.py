@@ -51,7 +51,7 @@ def captions(items: pl.DataFrame) -> pl.DataFrame:
         items.select(
             row=pl.int_range(pl.len()),
             field=pl.lit(number, pl.UInt8),
-            text=_telling_folders(items) if number == FOLDER else pl.col(field).cast(pl.String),
+            text=_informative_folders(items) if number == FOLDER else pl.col(field).cast(pl.String),
         ).drop_nulls()
         for number, field in enumerate(FIELDS)
         if field in items.columns
@@ -68,7 +68,7 @@ def root_folder(items: pl.DataFrame) -> pl.DataFrame:
     return roots.head(int(len(roots) == 1)).to_frame()
 
 
-def _telling_folders(items: pl.DataFrame) -> pl.Series:
+def _informative_folders(items: pl.DataFrame) -> pl.Series:
     """A home folder bears a person's name, and many people are called Sydney or Florence."""
     where = pl.col("path").cast(pl.String) if "path" in items.columns else pl.lit(None, pl.String)
     folders = items.select(pl.col("folder").cast(pl.String), home=pl.coalesce(where, "folder").str.extract(_HOME))

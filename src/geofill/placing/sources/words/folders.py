@@ -9,7 +9,7 @@ from geofill.placing.collection import Collection
 from geofill.placing.sources.base import Query
 from geofill.placing.sources.words.mentions import mentions
 from geofill.placing.sources.words.source import SHARPEST_M
-from geofill.placing.sources.words.tokens import Passage
+from geofill.placing.sources.words.tokens import Corpus
 
 _LONGEST_NAME = 8  # words, or characters of a script without spaces
 _MEANT = 0.5  # a reading that is at least this likely is taken as the one that was meant
@@ -28,25 +28,25 @@ def candidates_for(collection: Collection, rows: Rows) -> pl.DataFrame:
         return CANDIDATES.to_frame()
     filed = collection.items.select(pl.col("folder").cast(pl.String), "path")[rows].with_columns(row=rows)
     folders = filed.drop_nulls("folder").unique("folder", keep="first", maintain_order=True).drop("row")
-    passage = Passage(folders, np.arange(len(folders)), _LONGEST_NAME)
-    if passage.runs.is_empty():
+    corpus = Corpus(folders, np.arange(len(folders)), _LONGEST_NAME)
+    if corpus.runs.is_empty():
         return CANDIDATES.to_frame()
-    found = _weighted(mentions(passage, collection.gazetteer), passage)
+    found = _weighted(mentions(corpus, collection.gazetteer), corpus)
     found = found.select(
         *("lat", "lon", "weight"),
         folder=folders["folder"].gather(found["row"]),
         spread_m=pl.col("radius_m") / _SPREADS_IN_RADIUS,
         evidence=pl.lit("folder"),
         anchor=None,
-        why=passage.quotes(found["run"].to_numpy()),
+        why=corpus.quotes(found["run"].to_numpy()),
     )
     return filed.join(found, on="folder", maintain_order="left_right").select(*CANDIDATES).cast(CANDIDATES)
 
 
-def _weighted(mentioned: pl.DataFrame, passage: Passage) -> pl.DataFrame:
+def _weighted(mentioned: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
     """Adds the `weight` of each place. The narrowest wins, and of places that lie apart, that of the inner folder."""
-    head = passage.runs["head"].to_numpy()[mentioned["run"].to_numpy()]
-    before = passage.texts["text"].gather(passage.words.text[head]).str.head(pl.Series(passage.words.start[head]))
+    head = corpus.runs["head"].to_numpy()[mentioned["run"].to_numpy()]
+    before = corpus.texts["text"].gather(corpus.words.text[head]).str.head(pl.Series(corpus.words.start[head]))
     found = mentioned.with_columns(depth=before.str.count_matches("/"))
     chance, weight = pl.col("chance"), pl.col("weight")
     # Whether a name means a place at all, and then which of its namesakes.

@@ -6,9 +6,9 @@ import polars as pl
 from geofill.core.geo import EARTH_RADIUS_M
 from geofill.gazetteer.load import Gazetteer
 from geofill.placing.sources.words.captions import TAGS
-from geofill.placing.sources.words.meanings import meanings_of
-from geofill.placing.sources.words.tokens import Passage
-from geofill.placing.sources.words.wording import wording
+from geofill.placing.sources.words.cues import cue_factors
+from geofill.placing.sources.words.senses import senses_of
+from geofill.placing.sources.words.tokens import Corpus
 
 _FAINT = 0.02
 _DOUBTFUL_FAINT = 0.15
@@ -25,12 +25,12 @@ _DAY_TRIP_M, _WIDEST_CONTEXT_M = 40_000, 400_000
 fame, kind, odds = pl.col("fame"), pl.col("kind"), pl.col("odds")
 
 
-def mentions(passage: Passage, gazetteer: Gazetteer) -> pl.DataFrame:
-    """`row`, `run` (in the passage), `chance`, `agreement`, `narrowed` and the place's columns, likeliest first."""
-    runs = passage.runs
-    meanings = meanings_of(gazetteer, runs["word"].unique().sort())
-    found = _names_in(passage, meanings)
-    found = found.with_columns(wording=wording(passage, found)).filter(~pl.col("code") | pl.col("may_be_code"))
+def mentions(corpus: Corpus, gazetteer: Gazetteer) -> pl.DataFrame:
+    """`row`, `run` (in the corpus), `chance`, `agreement`, `narrowed` and the place's columns, likeliest first."""
+    runs = corpus.runs
+    senses = senses_of(gazetteer, runs["word"].unique().sort())
+    found = _names_in(corpus, senses)
+    found = found.with_columns(wording=cue_factors(corpus, found)).filter(~pl.col("code") | pl.col("may_be_code"))
     # "York" says nothing inside "New York".
     likely = found.filter(pl.col("tail") > pl.col("head"), pl.col("total") * pl.col("wording") > 0.3 * pl.col("rival"))
     covered = likely.select(head=pl.int_ranges("head", pl.col("tail") + 1), span=pl.col("tail") - pl.col("head"))
@@ -38,8 +38,8 @@ def mentions(passage: Passage, gazetteer: Gazetteer) -> pl.DataFrame:
     found = found.join(covered, on="head", how="left")
     found = found.filter(pl.col("span").fill_null(0) <= pl.col("tail") - pl.col("head"))
     pairs = found.select("row", "run", "word", "head", "tail", "wording", "may_be_code", "doubtful").join(
-        meanings.with_row_index("meaning").select(
-            "word", "meaning", "kind", "odds", "alone", "region", "country", "radius_m", "x", "y", "z"
+        senses.with_row_index("sense").select(
+            "word", "sense", "kind", "odds", "alone", "region", "country", "radius_m", "x", "y", "z"
         ),
         on="word",
     )
@@ -49,11 +49,11 @@ def mentions(passage: Passage, gazetteer: Gazetteer) -> pl.DataFrame:
     chances = pairs.with_columns(chance=odds / (1 + odds.sum().over("run"))).filter(
         pl.col("chance") > pl.when("doubtful").then(_DOUBTFUL_FAINT).otherwise(_FAINT)
     )
-    chances = chances.sort("row", "chance", "run", "meaning", descending=[False, True, False, False])
-    chances = chances.unique(["row", "meaning"], keep="first", maintain_order=True)
-    places = meanings.select("kind", "fame", "lat", "lon", "spread_m", "radius_m", "seat_lat", "seat_lon")
+    chances = chances.sort("row", "chance", "run", "sense", descending=[False, True, False, False])
+    chances = chances.unique(["row", "sense"], keep="first", maintain_order=True)
+    places = senses.select("kind", "fame", "lat", "lon", "spread_m", "radius_m", "seat_lat", "seat_lon")
     return chances.select("row", "run", "chance", "agreement", narrowed=_narrowed(chances)).hstack(
-        places[chances["meaning"]]
+        places[chances["sense"]]
     )
 
 
@@ -92,20 +92,20 @@ def _narrowed(chances: pl.DataFrame) -> pl.Expr:
     return pl.when(kind == "country").then(in_country).when(kind == "region").then(in_region).otherwise(within)
 
 
-def _names_in(passage: Passage, meanings: pl.DataFrame) -> pl.DataFrame:
+def _names_in(corpus: Corpus, senses: pl.DataFrame) -> pl.DataFrame:
     """The runs of words that are a name, written in no more words than the name has: not "to Ledo" for Toledo."""
-    names = meanings.group_by("word").agg(
+    names = senses.group_by("word").agg(
         pl.col("parts", "ordinary", "given", "doubtful", "total", "rival").max(),
         phrase=pl.col("rarest").is_not_null().any(),
         code=(fame == 0).all(),
         area=kind.sort_by(fame).last().is_in(["country", "region"]) & ~(pl.col("given") | pl.col("family")).any(),
     )
-    found = passage.runs.with_row_index("run").join(names, on="word")
+    found = corpus.runs.with_row_index("run").join(names, on="word")
     found = found.filter(pl.col("tail") - pl.col("head") < pl.col("parts"))
-    words, head, tail = passage.words, found["head"].to_numpy(), found["tail"].to_numpy()
+    words, head, tail = corpus.words, found["head"].to_numpy(), found["tail"].to_numpy()
     letters = words.last[tail] - words.first[head]
     shortest = np.where(words.syllable[head], 2, 3)
-    is_tag = passage.texts["field"].to_numpy()[words.text[head]] == TAGS
+    is_tag = corpus.texts["field"].to_numpy()[words.text[head]] == TAGS
     return found.with_columns(
         may_be_code=(words.shouted[head] | is_tag) & (letters <= 3),
         code=pl.col("code") | ((pl.col("total") < 1e7) & pl.Series(letters < shortest)),
@@ -115,12 +115,12 @@ def _names_in(passage: Passage, meanings: pl.DataFrame) -> pl.DataFrame:
 def _agreement(pairs: pl.DataFrame) -> pl.Series:
     """For each place that a name may mean, what the item's other names do to its odds."""
     alone = pl.col("alone")
-    # Doubtful wording weakens a witness, but "Antalya Turkey" must still be heard.
-    witnesses = pairs.with_columns(alone=alone * pl.col("wording").clip(0.1, 1)).filter(alone > 0.03)
+    # Doubtful wording weakens a witness, but "Antalya Turkey" must still be counted.
+    context = pairs.with_columns(alone=alone * pl.col("wording").clip(0.1, 1)).filter(alone > 0.03)
     factor = pl.repeat(1.0, len(pairs), eager=True)
     for level in ("region", "country"):
         named = kind == level
-        said = witnesses.filter((odds > 0) | named).with_columns(
+        said = context.filter((odds > 0) | named).with_columns(
             support=alone * pl.when(named).then(_IN_NAMED[level]).otherwise(_SHARES[level])
         )
         by_word = said.group_by("row", level, "word").agg(own=pl.col("support").max())

@@ -7,22 +7,22 @@ import polars as pl
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.collection import Collection
 from geofill.placing.sources.base import Query
+from geofill.placing.sources.words.mixture_network import Mixtures
 from geofill.placing.sources.words.model import place_by_words
-from geofill.placing.sources.words.novelty import news_in
-from geofill.placing.sources.words.weighing import Weighed
+from geofill.placing.sources.words.redundancy import discounted
 
 SHARPEST_M = 75  # words do not improve on a tighter radius, so they are not read
 
 
 def propose(query: Query) -> pl.DataFrame:
     found = candidates_for(replace(query.collection, only=query.wider_than(SHARPEST_M)))
-    return news_in(found, query.collection, query.context.timed, query.context.sketches)
+    return discounted(found, query.collection, query.context.timed, query.context.sketches)
 
 
 def candidates_for(collection: Collection) -> pl.DataFrame:
     """`CANDIDATES`, by row and then heaviest first."""
     found = (
         part.select(*CANDIDATES).cast(CANDIDATES).sort("row", "weight", descending=[False, True])
-        for part in place_by_words(collection, Weighed.candidates, folder_names=False)
+        for part in place_by_words(collection, Mixtures.candidates, folder_names=False)
     )
     return pl.concat([CANDIDATES.to_frame(), *found])

@@ -20,7 +20,7 @@ _SLICE_CHARACTERS = 1_500_000
 _ROW_CHARACTERS = 100  # what a row costs besides its text
 
 
-class Passage:
+class Corpus:
     """The texts of some rows, split into words."""
 
     def __init__(self, items: pl.DataFrame, rows: Rows, longest_run: int = LONGEST_RUN) -> None:
@@ -36,7 +36,7 @@ class Passage:
         """What the vocabulary knows of each single word."""
         return usage(self.singles)
 
-    def telling(self) -> pl.DataFrame:
+    def informative(self) -> pl.DataFrame:
         """The runs that are worth learning, with their number as `run`."""
         head, tail = self.runs["head"].to_numpy(), self.runs["tail"].to_numpy()
         filler = np.isin(self.singles, _fillers())
@@ -44,8 +44,7 @@ class Passage:
 
     def in_folder(self, run: Rows) -> pl.Series:
         """Whether each of these runs is part of a folder's name."""
-        fields: pl.Series = self.texts["field"].gather(self.words.text[self.runs["head"].to_numpy()[run]])
-        return fields == FOLDER
+        return pl.Series(self.texts["field"].to_numpy()[self.words.text[self.runs["head"].to_numpy()[run]]] == FOLDER)
 
     def quotes(self, run: Rows) -> pl.Series:
         """How a reason cites each of these runs: `its caption says “Lisboa”`."""
@@ -77,7 +76,7 @@ def _fillers() -> Words:
 def tokenise(items: pl.DataFrame, longest_run: int = 1) -> pl.DataFrame:
     """Each item's distinct words, as `row` and `word`. A word is a number that ignores case and accents."""
     found = (
-        Passage(items, rows, longest_run).runs.select("row", "word").unique()
+        Corpus(items, rows, longest_run).runs.select("row", "word").unique()
         for rows in slices(items, np.arange(len(items)))
     )
     return pl.concat([pl.DataFrame(schema={"row": pl.Int64, "word": pl.UInt64}), *found])

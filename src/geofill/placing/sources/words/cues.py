@@ -9,7 +9,7 @@ from geofill.core.arrays import Floats, Mask, Rows
 from geofill.gazetteer.spelling import Words
 from geofill.gazetteer.vocabulary import numbered
 from geofill.placing.sources.words.captions import FOLDER, TAGS
-from geofill.placing.sources.words.tokens import Passage
+from geofill.placing.sources.words.tokens import Corpus
 
 _CLASSES = {
     "leads_to_place": """in at near to from around across over outside visiting visit leaving downtown central of lake
@@ -34,16 +34,16 @@ _CLASSES = {
 }
 
 
-def wording(passage: Passage, found: pl.DataFrame) -> pl.Series:
+def cue_factors(corpus: Corpus, found: pl.DataFrame) -> pl.Series:
     """By how much its setting multiplies the odds that each run of words, `head` to `tail`, means a place.
 
     `found` also says what else the name is: `ordinary` (a common word), `phrase` (several such) or `given`.
     """
-    words, usage = passage.words, passage.usage
+    words, usage = corpus.words, corpus.usage
     head, tail = found["head"].to_numpy(), found["tail"].to_numpy()
     text = words.text[head]
-    is_a = {name: np.isin(passage.singles, members) for name, members in _classes().items()}
-    fields = passage.texts["field"].to_numpy()
+    is_a = {name: np.isin(corpus.singles, members) for name, members in _classes().items()}
+    fields = corpus.texts["field"].to_numpy()
     is_tag = fields[words.text] == TAGS
     touches = words.joined & (words.start - np.roll(words.end, 1) <= 1) & ~is_tag
 
@@ -55,7 +55,7 @@ def wording(passage: Passage, found: pl.DataFrame) -> pl.Series:
         return np.asarray(touches[following] & quality[following])
 
     def count(quality: Mask) -> Rows:
-        return np.asarray(np.bincount(words.text[quality], minlength=len(passage.texts))[text])
+        return np.asarray(np.bincount(words.text[quality], minlength=len(corpus.texts))[text])
 
     tag, capital = is_tag[head], words.capital[head]
     led = before(is_a["leads_to_place"])

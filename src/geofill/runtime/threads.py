@@ -3,12 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import polars as pl
-
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 
 _MOST_THREADS = 4
 

@@ -11,7 +11,7 @@ fame, kind, usual = pl.col("fame"), pl.col("kind"), pl.col("usual")
 _TOTAL = fame.sum().over("word")
 
 
-def meanings_of(gazetteer: Gazetteer, words: pl.Series) -> pl.DataFrame:
+def senses_of(gazetteer: Gazetteer, words: pl.Series) -> pl.DataFrame:
     """The places of each name, with their `odds` against its `rival`: the fame of whatever else the word can mean.
 
     `alone` is a place's chance with no setting. A `doubtful` name is also an `ordinary` word or a `given` name.

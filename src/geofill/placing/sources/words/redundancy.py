@@ -1,4 +1,4 @@
-"""Keeps words from repeating what the neighbours in time have said already."""
+"""Discounts words that the neighbours in time share, whose positions have been counted already."""
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ from geofill.placing.sources.movement.options import LONG_AWAY_S, away_seconds
 from geofill.placing.sources.movement.timed import Timed
 
 
-def news_in(candidates: pl.DataFrame, collection: Collection, timed: Timed, sketches: Sketches) -> pl.DataFrame:
+def discounted(candidates: pl.DataFrame, collection: Collection, timed: Timed, sketches: Sketches) -> pl.DataFrame:
     """Near an anchor, a caption counts for as much as it differs from the anchors' own, and only as others used it."""
     if candidates.is_empty():
         return candidates
@@ -21,5 +21,5 @@ def news_in(candidates: pl.DataFrame, collection: Collection, timed: Timed, sket
 
     asked, anchors = candidates["row"].to_numpy(), candidates["anchor"].fill_null(-1).to_numpy()
     own = (anchors >= 0) & (collection.users[anchors] == collection.users[asked])
-    worth = np.nan_to_num((1 - alike[asked]) ** 3 * ~own, nan=1)
-    return candidates.with_columns(pl.col("weight") * worth).filter(pl.col("weight") > 1e-4)
+    discount = np.nan_to_num((1 - alike[asked]) ** 3 * ~own, nan=1)
+    return candidates.with_columns(pl.col("weight") * discount).filter(pl.col("weight") > 1e-4)
