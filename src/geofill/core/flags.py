@@ -24,5 +24,5 @@ class Flag(IntFlag):
     """Its time is only in its name."""
     INCOMPLETE_SIDECAR = 256
     """A sidecar that geofill wrote does not repeat the file's words or its time."""
-    FROM_DARKTABLE = 512
-    """Its position is only in darktable's sidecar, where darktable also puts back one that was taken out."""
+    UNMARKED_SIDECAR = 512
+    """Its position is only in a sidecar, without our mark. Programs put an undone estimate back so."""

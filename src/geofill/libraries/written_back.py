@@ -1,6 +1,6 @@
-"""Recognises estimates that darktable has written back.
+"""Recognises estimates that a photo program has written back.
 
-darktable keeps a position in its own database, and puts it into the sidecar again, without our mark, after an undo or
+darktable, for one, keeps a position in its database, and puts it into the sidecar again, without our mark, after an undo or
 a newer estimate. Only the journal still knows it for ours.
 """
 
@@ -14,7 +14,7 @@ from geofill.storing.journal import open_journal
 
 def with_written_back(items: pl.DataFrame) -> pl.DataFrame:
     """The scanned items, with such positions as estimates."""
-    doubtful = items.filter(has(Flag.FROM_DARKTABLE)).select("id", "lat", "lon")
+    doubtful = items.filter(has(Flag.UNMARKED_SIDECAR)).select("id", "lat", "lon")
     if doubtful.is_empty():
         return items
     with open_journal() as journal:

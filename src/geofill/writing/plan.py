@@ -53,7 +53,7 @@ def jobs_of(table: pl.DataFrame) -> list[Job]:
         exact_stem=stem,
         incomplete=has(Flag.INCOMPLETE_SIDECAR),
         captioned=has(Flag.EXPORT_WORDS),
-        written_back=has(Flag.FROM_DARKTABLE) & pl.col("source").eq_missing("estimate"),
+        written_back=has(Flag.UNMARKED_SIDECAR) & pl.col("source").eq_missing("estimate"),
     )
     wanted = pl.col("new_lat").is_not_null() | pl.col("corrected").is_not_null()
     wanted |= pl.any_horizontal("withdraw", "overruled", "incomplete", "captioned")

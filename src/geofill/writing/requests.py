@@ -53,7 +53,7 @@ class Request(NamedTuple):
     words: tuple[tuple[str, str], ...] = ()
     """The title, caption and keywords, by their tags, where an export holds more of them than the file."""
     written_back: tuple[float, float] | None = None
-    """An estimate of ours that darktable has put into its sidecar again, without our mark."""
+    """An estimate of ours that a photo program has put into its sidecar again, without our mark."""
 
     @property
     def only_completes(self) -> bool:

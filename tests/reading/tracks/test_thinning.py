@@ -21,3 +21,14 @@ def test_items_on_every_day_still_leave_visits_and_the_ends_of_gaps():
     points = MONTH.filter(pl.col("time").dt.day() != 10).with_columns(until=pl.when(time=visit).then("time"))
     kept = thinned(points, TIMES.dt.to_string("%FT%T"), most=500)
     assert abs(len(kept) - 500) < 6 and visit in kept["time"] and last_before_gap in kept["time"]
+
+
+def test_days_without_items_stay_whole_only_for_a_camera_that_may_have_been_reset():
+    seconds = pl.int_range(200_000, eager=True) * 30 + 1_700_000_000
+    points = pl.DataFrame({"time": pl.from_epoch(seconds), "lat": 1.0, "lon": seconds / 1e8})
+    points = points.with_columns(until=pl.lit(None, pl.Datetime("us")))
+    on_the_day = pl.col("time").dt.to_string("%F") == "2023-11-20"
+    kept = thinned(points, pl.Series(["2023-11-20T10:00:00"]))
+    assert len(kept) < 60_000
+    assert kept.filter(on_the_day).equals(points.filter(on_the_day))
+    assert len(thinned(points, pl.Series(["2023-11-20T10:00:00", "2000-01-01T00:05:00"]))) == len(points)

@@ -40,7 +40,9 @@ def read_jpeg(file: BinaryIO) -> list[Tags]:
         exif[0].packet = packets[0]
     complete = exif and exif[0].taken and exif[0].model
     # The first layer stands for Exif, whose words give way to the others'.
-    return (exif or [Tags()]) + [read_xmp(packet) for packet in packets if not complete or adds_to_exif(packet)] + others
+    return (
+        (exif or [Tags()]) + [read_xmp(packet) for packet in packets if not complete or adds_to_exif(packet)] + others
+    )
 
 
 def _readable_exif(block: bytes) -> Tags:

@@ -173,8 +173,8 @@ def _judged(tags: Tags, position: tuple[float, float], marks: list[mark.Mark], r
         return _Position(source, *position, radius)
     accuracy_m = tags.accuracy_m if tags.accuracy_m and 0 < tags.accuracy_m < math.inf else None
     flags = Flag.EXPORT_POSITION if tags.from_export else 0
-    if tags.from_darktable and not any(mark.repeats(each, *position) for each in marks):
-        return _Position("user", *position, flags=Flag.FROM_DARKTABLE)
+    is_unmarked = tags.is_sidecar and not any(mark.repeats(each, *position) for each in marks)
+    flags |= Flag.UNMARKED_SIDECAR if is_unmarked else 0
     if replaced or tags.by_hand:
         return _Position("user", *position, accuracy_m if tags.from_export else None, flags=flags)
     return _Position("fix", *position, accuracy_m, tags.fix_time, flags)

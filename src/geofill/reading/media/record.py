@@ -3,7 +3,7 @@
 from geofill.core.flags import Flag
 from geofill.reading.media.tags import Problem
 
-READER = 4
+READER = 5
 """Raise it when a reader learns something, so that catalogued files are read again."""
 
 TEXTS = (

@@ -71,7 +71,7 @@ class Tags:
     made_for: str | None = None
     """The extension of the file that a sidecar says it describes."""
     from_export: bool = False
-    from_darktable: bool = False
+    is_sidecar: bool = False
     is_bare: bool = False
     """A sidecar that holds nothing but what geofill 0.1 wrote."""
     mark: Mark | None = None

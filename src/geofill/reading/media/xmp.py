@@ -42,7 +42,7 @@ def read_xmp(data: bytes, *, is_sidecar: bool = False) -> Tags:
         origin="screenshot" if text("XMP-exif:UserComment") == "Screenshot" else None,
         made_for=text("XMP-photoshop:SidecarForExtension"),
         packet=data,
-        from_darktable=is_sidecar and DARKTABLE in data,
+        is_sidecar=is_sidecar,
     )
     if is_marked:
         names = [key[len(_MARK) :] for key in packet.properties if key.startswith(_MARK)]
@@ -50,6 +50,7 @@ def read_xmp(data: bytes, *, is_sidecar: bool = False) -> Tags:
         tags.is_bare = is_sidecar and bool(names) and not copy and not packet.others
     if tags.place(_coordinate(packet, "Latitude"), _coordinate(packet, "Longitude")).position:
         _read_fix(packet, tags)
+        tags.by_hand = tags.by_hand or (is_sidecar and DARKTABLE in data)  # no receiver writes through darktable
     return tags
 
 
