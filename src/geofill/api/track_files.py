@@ -15,7 +15,8 @@ from geofill.runtime.workers import map_batches
 from geofill.storing.track_cache import forget_tracks, load_tracks, save_tracks
 
 _WORTH_CACHING_FILES, _WORTH_CACHING_BYTES = 20, 2_000_000
-_BATCH_BYTES = 16_000_000  # about what is read while workers start
+_BATCH_BYTES = 80_000_000  # of GPX, which takes not much longer than workers take to start
+_SLOWER = 10  # for each byte, are the other formats
 
 
 def read_cached(root: str, paths: Sequence[str], *, are_tracks: bool) -> Tracks:
@@ -55,7 +56,7 @@ def _batched(paths: list[str], sizes: dict[str, int]) -> list[list[str]]:
             batches.append([])
             size = 0
         batches[-1].append(path)
-        size += sizes[path]
+        size += sizes[path] * (1 if path.lower().endswith(".gpx") else _SLOWER)
     return batches
 
 

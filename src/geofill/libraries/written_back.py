@@ -1,6 +1,6 @@
 """Recognises estimates that a photo program has written back.
 
-darktable, for one, keeps a position in its database, and puts it into the sidecar again, without our mark, after an undo or
+darktable keeps a position in its database, and puts it into the sidecar again, without our mark, after an undo or
 a newer estimate. Only the journal still knows it for ours.
 """
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from geofill.core.items import conform
+from geofill.reading.tables.raw import with_fallback
 from geofill.reading.tables.times import read_times, to_instants
 
 POINTS = pl.Schema(
@@ -28,13 +29,13 @@ def to_points(raw: pl.DataFrame) -> pl.DataFrame:
     texts = [name for name, kind in raw.schema.items() if kind == pl.String and name in POINTS]
     points = raw.with_columns(local=pl.lit(False))
     for name in texts:
-        text = raw[name].str.strip_chars()
+        text = raw[name]
         if name == "time":
-            points = points.with_columns(to_instants(read_times(text)))
+            points = points.with_columns(_instants(text))
         elif name == "until":
-            points = points.with_columns(until=to_instants(read_times(text))["time"])
+            points = points.with_columns(until=_instants(text)["time"])
         else:
-            points = points.with_columns(text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
+            points = points.with_columns(with_fallback(text, text.cast(pl.Float64, strict=False), _numbers))
     lat, lon, altitude, accuracy = (pl.col(name) for name in ("lat", "lon", "altitude_m", "accuracy_m"))
     return (
         conform(points, POINTS)
@@ -45,3 +46,15 @@ def to_points(raw: pl.DataFrame) -> pl.DataFrame:
             accuracy_m=pl.when(accuracy.is_finite(), accuracy > 0).then(accuracy),
         )
     )
+
+
+def _instants(text: pl.Series) -> pl.DataFrame:
+    """Nearly every track has this one form, which needs none of a table's checks."""
+    time = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us", strict=False, cache=False)
+    if time.null_count() == text.null_count():
+        return time.to_frame("time").with_columns(local=False)
+    return to_instants(read_times(text.str.strip_chars()))
+
+
+def _numbers(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
