@@ -27,6 +27,7 @@ unlink __FILE__;
 my $exiftool = $$;
 if ($^O ne 'MSWin32' and (fork // 1) == 0) {{
     close STDIN; close STDOUT; close STDERR;
+    require POSIX; POSIX::close($_) for (KEPT_OPEN);
     select undef, undef, undef, 0.1 while getppid == $exiftool and kill 0, PARENT;
     kill 9, $exiftool if getppid == $exiftool;
     kill 9, $$;
@@ -93,7 +94,11 @@ class ExifTool(ExitStack):
         handle, configuration = tempfile.mkstemp(prefix="geofill-", suffix=".config")
         self.callback(Path(configuration).unlink, missing_ok=True)
         with open(handle, "w") as file:
-            file.write(_CONFIGURATION.replace("PARENT", str(os.getpid())))
+            file.write(
+                _CONFIGURATION.replace("PARENT", str(os.getpid())).replace(
+                    "KEPT_OPEN", ",".join(map(str, self._keep_open))
+                )
+            )
         # An ExifTool from conda finds its own library only through the Perl beside it.
         path = os.path.dirname(self.program) + os.pathsep + os.environ.get("PATH", "")
         process = subprocess.Popen(
