@@ -216,8 +216,8 @@ def test_a_whole_library_with_a_partner_external_folders_a_stack_a_live_photo_an
         assert None is not shots["up0.jpg"] == shots["edited.jpeg"] != shots[f"up{3 * count - 3}.jpg"]
         assert None is not shots["live.jpg"] == shots["motion.mp4"]
 
-        said = {"clock": "Lumen=+2:07:00", "together": ["Lumen+Pocket", "Simulated Phone+Pocket"], "pictures": False}
-        results = geofill.write(me.address, **said)
+        clocks, company = ["Lumen=+2:07:00", "Simulated Phone=+0:00:00"], ["Lumen+Pocket", "Simulated Phone+Pocket"]
+        results = geofill.write(me.address, clock=clocks, together=company, pictures=False)
         outcomes, after = by_name(results, "outcome"), me.shown()
         own = {name for name in before if name[0] != "p" and name != "theirs.jpg"}
         assert outcomes == {name: "failed" if name.startswith("locked") else "written" for name in own}
