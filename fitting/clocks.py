@@ -167,9 +167,11 @@ def _log_ratio(scores: Floats) -> Floats:
 def fit(cases: Sequence[Case]) -> weights.Weights:
     halts = fit_halts(cases)
     seen = [(case.terms(halts), case) for case in cases]
-    best = minimize(
-        lambda values: values @ values / 8 - sum(gain(values, *one) for one in seen), np.ones(len(NAMES)), tol=1e-2
-    )
+
+    def loss(values: Floats) -> float:
+        return float(values @ values / 8 - sum(gain(values, *one) for one in seen))
+
+    best = minimize(loss, np.ones(len(NAMES)), tol=1e-2)
     apart_m = np.concatenate([case.apart_m for case in cases if not case.tracked])
     return weights.Weights(
         tuple(halts.round(2).tolist()),

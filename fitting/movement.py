@@ -42,7 +42,7 @@ type Examples = dict[str, NDArray[np.float32]]
 SHIPPED = Path(weighing.__file__).with_name("weights.json")
 FOLDS = (("lake-constance", "long-hike"), ("us-parks", "sydney"), ("poznan", "city-trip"))
 SHARES = {"trails": 1.0, "trips": 0.3, "walks": 0.8}
-UNITS, STEPS, BATCH, RATE, DECAY = 32, 12_000, 256, 6e-3, 0.25
+UNITS, STEPS, BATCH, RATE, DECAY = 32, 6000, 256, 6e-3, 0.8
 NO_TRACK = TRACK_POINTS.to_frame()
 EPOCH_S = 1_700_000_000 // DAY_S * DAY_S
 
@@ -92,7 +92,8 @@ def real_examples(table: pl.DataFrame, rounds: int, random: np.random.Generator)
         kept = np.flatnonzero(present & (random.random(len(items)) < random.choice([0.5, 1, 1])))[:: int(np.sign(pace))]
         captions = pl.when(random.random() < 0.75).then(pl.col("title", "tags"))
         shown = items[kept].with_columns(captions, taken=in_utc((seconds[kept] - EPOCH_S) * pace))
-        yield from examples(shown, hide(session[kept], seconds[kept] * pace, random) & moves[kept], users[kept])
+        if len(kept):
+            yield from examples(shown, hide(session[kept], seconds[kept] * pace, random) & moves[kept], users[kept])
 
 
 def in_utc(seconds: Floats) -> pl.Series:
@@ -125,7 +126,7 @@ def pictures_at(journey: Journey, seconds: Floats, user: str) -> pl.DataFrame:
 
 
 def logged(journey: Journey) -> pl.DataFrame:
-    """A logger that takes a point every 5 s to 30 min, and on some journeys is off for hours."""
+    """A logger that takes a point every 15 s to 30 min, and on some journeys is off for hours."""
     random = journey.random
     seconds = np.arange(0, journey.seconds[-1], np.exp(random.uniform(np.log(15), np.log(1800))))
     hours_off = random.random(int(seconds[-1]) // 3600 + 1) < random.choice([0, 0.3])
@@ -148,7 +149,7 @@ def gather(data: Path, rounds: int = 20, journeys: int = 120) -> dict[str, tuple
         for kind, share in SHARES.items()
         for name, table in tables(data, kind)
     }
-    return sources | {"simulated": (joined(list(simulated_examples(journeys, random))), 1.3)}
+    return sources | {"simulated": (joined(list(simulated_examples(journeys, random))), 2.2)}
 
 
 def inputs_of(batch: Examples) -> Matrix:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from geofill.core.arrays import unit
 from geofill.core.geo import metres_between, points_of, to_points
 from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.describing.source import Vectors
@@ -14,7 +15,6 @@ from geofill.placing.collection import Collection
 from geofill.placing.sources.pictures.patches import compare, encode
 from geofill.placing.sources.pictures.scope import Scope, Shots
 from geofill.placing.sources.pictures.source import candidates_for
-from geofill.placing.sources.pictures.whitening import unit
 
 
 def town(places, length=128, noise=0.8, visitors=5):

@@ -50,7 +50,10 @@ def calibrated_radius(belief: Belief, context: Context) -> Floats:
     if len(trials) >= _FEWEST_TRIALS:
         timeless = replace(settings, without=(*settings.without, "time", "sequence", "scenery"))
         again = collection.hiding(hidden, trials)
-        radius[~timed] = corrected(radius[~timed], *_tried(trials, again, collection, timeline, timeless))
+        checked = corrected(radius[~timed], *_tried(trials, again, collection, timeline, timeless))
+        # A single hidden item often has a near twin that stays located, which makes its trial too easy to shrink by.
+        whole_users = not np.isin(collection.users[hidden], again.users[again.located]).any()
+        radius[~timed] = checked if whole_users else np.maximum(checked, radius[~timed])
     return np.minimum(radius, FARTHEST_M)
 
 

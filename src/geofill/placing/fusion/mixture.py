@@ -17,7 +17,8 @@ from geofill.core.geo import FARTHEST_M, points_of, squared_metres
 NOISE_M = 10.0
 """Errors below this are GPS noise, and count alike."""
 
-_TIE = 1e-3  # of two components at one point, the heavier gives the reason
+_HIT_M, _HIT_REWARD = 100, 3
+_TIE = 5e-4  # of two components at one point, the heavier gives the reason
 _BLOCK = 1024  # items at a time, so that the pairs of components stay in the processor's cache
 
 
@@ -97,12 +98,17 @@ def _product(first: Mixture, second: Mixture) -> Mixture:
 
 
 def best_component(belief: Mixture) -> Rows:
-    """The component whose centre has the least expected log error: always a candidate, never a midpoint of two."""
+    """The component whose centre has the least expected loss: always a candidate, never a midpoint of two.
+
+    The loss is the logarithm of the error, less a reward for a hit. Without that, a vague middle would beat a faint
+    but exact clue by a margin that helps nobody.
+    """
     chosen = np.zeros(len(belief.weight), np.int64)
     for block in _blocks(belief):
         part = belief[block]
-        squared = squared_metres(part.points, part.points) + (part.spread[:, None, :] ** 2 + NOISE_M**2)
-        expected = (np.log(squared, dtype=np.float32) @ part.weight[:, :, None].astype(np.float32))[:, :, 0]
+        squared = (squared_metres(part.points, part.points) + part.spread[:, None, :] ** 2).astype(np.float32)
+        loss = np.log(squared + NOISE_M**2) / 2 - _HIT_REWARD * _HIT_M**2 / (_HIT_M**2 + squared)
+        expected = (loss @ part.weight[:, :, None].astype(np.float32))[:, :, 0]
         chosen[block] = np.where(part.weight > 0, expected - _TIE * part.weight, np.inf).argmin(axis=1)
     return chosen
 

@@ -8,6 +8,7 @@ from geofill.placing.sources.movement.trails import Trails, steps_of
 
 _WINDOWS = (5, 60)
 _PAUSES_S = (45, 600)
+_LINGERING_M, _LINGERING_S = 40, 180
 _ONE_OUTING_S = 3 * 3600
 
 
@@ -28,6 +29,7 @@ def habits_of(trails: Trails) -> Matrix:
         (log_metres(metres) - log_seconds(seconds), stepped),
         (log_metres(metres) - log_seconds(seconds), stepped & (seconds > _PAUSES_S[0])),
         (2.0 * (metres < 1), stepped),
+        (2.0 * (metres < _LINGERING_M), stepped & (seconds > _LINGERING_S)),
         (2.0 * (metres > 4 * seconds + 100), stepped),
         *(measure for pause_s in _PAUSES_S for measure in _line_against_nearest(trails, pause_s)),
     ]

@@ -10,7 +10,6 @@ from geofill.placing.density import FINEST_M, Density, level_for
 from geofill.placing.sources.movement.captions import Sketches, likeness
 from geofill.placing.sources.movement.habits import log_metres, log_seconds
 from geofill.placing.sources.movement.pace import wander_m
-from geofill.placing.sources.movement.routes import Routes
 from geofill.placing.sources.movement.trails import Gaps
 from geofill.placing.sources.movement.ways import ways_through
 from geofill.text.times import DAY_S
@@ -18,8 +17,7 @@ from geofill.text.times import DAY_S
 _SPOTS = 4
 _AT_ANCHORS = ("before", "after", "near before", "near after", "earlier", "later", "twin", "yesterday", "tomorrow")
 _ON_LINES = ("between", "paced", "onward", "backward", "bent", "curved")
-_ON_ROUTES = ("route",) * 3
-KINDS = (*_AT_ANCHORS, *_ON_LINES, *_ON_ROUTES, *["spot"] * _SPOTS)
+KINDS = (*_AT_ANCHORS, *_ON_LINES, *["spot"] * _SPOTS)
 
 LOGGED_S = 1800
 """Track points this close in time come from a running logger, and are joined by a line."""
@@ -50,7 +48,6 @@ class Surroundings:
     habits: Matrix
     sketches: Sketches
     density: Density | None
-    routes: Routes
 
 
 def away_seconds(gaps: Gaps) -> tuple[Floats, Floats]:
@@ -80,19 +77,17 @@ def options_for(rows: Rows, gaps: Gaps, rhythm: Floats, around: Surroundings) ->
 
     at, at_present = _at_anchors(gaps, nearby, alike)
     lines, line_present = ways_through(gaps, np.where(logged, gaps.share(), rhythm[:, 0]))
-    guesses = (np.where(line_present[:, 4, None], lines[:, 4], lines[:, column]) for column in (2, 3))
-    routes = [around.routes.through(gaps), *map(around.routes.onward, (gaps, gaps), (-1, 1), guesses, strict=False)]
-    routed, route_present, route_fit = (np.stack(part, axis=1) for part in zip(*routes, strict=True))
-    lines, line_present = np.hstack([lines, routed]), np.hstack([line_present, route_present])
     line_present[logged, :2] = True
     density = None if logged.all() else around.density
     spots, spot_anchors, spot_visits = _busy_spots(density, trails.points[gaps.nearest()], lines[:, 0], scale_m)
     points = np.hstack([trails.points[at], lines, spots])
     present = np.hstack([at_present, line_present, spot_visits > 0])
+    if around.density is None:
+        present &= ~np.isin(KINDS, ("yesterday", "tomorrow"))
     present[logged] &= np.isin(KINDS, ("between", "paced"))
     anchors = np.hstack([anchor_rows[at], np.full(line_present.shape, -1), spot_anchors])
 
-    features = np.zeros((*present.shape, 13), np.float32)
+    features = np.zeros((*present.shape, 11), np.float32)
     kinds = kinds_in_use(present)
     used = points[:, kinds]
     features[:, kinds, :3] = log_metres(np.sqrt(squared_metres(used, points[:, [0, 1, len(_AT_ANCHORS)]])))
@@ -106,7 +101,6 @@ def options_for(rows: Rows, gaps: Gaps, rhythm: Floats, around: Surroundings) ->
     if around.density:
         features[present, 9] = np.log1p(around.density.spots(0).visits_near(points[present], FINEST_M))
     features[:, kinds, 10] = np.log1p((present[:, None, kinds] / (1 + squared_metres(used, used) / 50**2)).sum(axis=2))
-    features[:, np.equal(KINDS, "route"), 11:] = route_fit
 
     context = [
         *(np.where(np.isinf(side), 0, log_seconds(side.clip(max=100 * DAY_S))) for side in (since, until)),
@@ -142,12 +136,12 @@ def _busy_spots(
         taken = spots.around(nearest[at], 1)[0]
         for column, guess in zip(range(0, _SPOTS, 2), (between, nearest), strict=True):
             found, metres = spots.around(guess[at], 10)
-            worth = spots.visits[found] / (1 + (metres / scale_m[at, None]) ** 2)
-            worth[(found[:, :, None] == taken[:, None, :]).any(axis=2) | (metres > 20 * scale_m[at, None])] = 0
-            order = np.argsort(-worth, axis=1)[:, :2]
+            appeal = spots.visits[found] / (1 + (metres / scale_m[at, None]) ** 2)
+            appeal[(found[:, :, None] == taken[:, None, :]).any(axis=2) | (metres > 20 * scale_m[at, None])] = 0
+            order = np.argsort(-appeal, axis=1)[:, :2]
             best, columns = np.take_along_axis(found, order, 1), slice(column, column + order.shape[1])
             points[at, columns], anchors[at, columns] = spots.points[best], spots.anchors[best]
-            visits[at, columns] = spots.visits[best] * (np.take_along_axis(worth, order, 1) > 0)
+            visits[at, columns] = spots.visits[best] * (np.take_along_axis(appeal, order, 1) > 0)
             taken = np.hstack([taken, best])
     return points, anchors, visits
 

@@ -14,7 +14,7 @@ _POWER = 0.85  # distance grows a little slower than time, as ways wind and peop
 _LAGS = np.log([30, 100, 300, 1000, 3000, 10_000, 30_000])
 _QUANTILES = (0.16, 0.5, 0.9)
 _USUAL = np.log([0.15, 0.7, 6])
-_USUAL_WORTH = 10  # in pairs of anchors
+_USUAL_PAIRS = 10  # in pairs of anchors
 _STRIDES = (1, 2, 3, 5, 8, 13, 21, 34, 55)
 _MOST_ANCHORS = 50_000
 _LEAPS = 1e-4  # the chance of a vehicle that the anchors never showed
@@ -52,8 +52,8 @@ class Pace:
         )
         quantiles, count = np.tile(_USUAL, (len(wanted), len(_LAGS), 1)), seen["len"].to_numpy()[:, None]
         own = seen.select(map(str, _QUANTILES)).to_numpy()
-        quantiles[seen["trail"].to_numpy(), seen["lag"].to_numpy()] = (count * own + _USUAL_WORTH * _USUAL) / (
-            count + _USUAL_WORTH
+        quantiles[seen["trail"].to_numpy(), seen["lag"].to_numpy()] = (count * own + _USUAL_PAIRS * _USUAL) / (
+            count + _USUAL_PAIRS
         )
         return cls(wanted, quantiles)
 

@@ -17,7 +17,7 @@ from geofill.placing.timeline.clocks.likelihoods.weights import shipped_weights
 from geofill.placing.timeline.timeline import Timeline
 from geofill.text.times import DAY_S
 
-_HARMLESS = 0.4  # a shift under this share of the time to the nearest anchor hardly changes where the item was
+_BLURS = 2  # a shift under this many times the time to the nearest anchor only blurs the main hypothesis
 _LONGEST_S = 30 * DAY_S
 _PHRASES = {
     Kind.CLOCK.value: "if its clock has another error",
@@ -29,6 +29,8 @@ class Rivals(NamedTuple):
     candidates: pl.DataFrame
     main: Floats
     """For each of `Timed.rows`, the probability that is left to the main hypothesis."""
+    blur_s: Floats
+    """And the time within which lie nine tenths of the rivals that it has absorbed."""
 
 
 def rivals_of(timed: Timed, timeline: Timeline) -> Rivals:
@@ -44,14 +46,15 @@ def rivals_of(timed: Timed, timeline: Timeline) -> Rivals:
     # A device's own fixes are on its own clock, however wrong that is.
     by_own_fix = (gaps.on.anchors["device"].gather(gaps.nearest()) == moments["device"]).fill_null(False).to_numpy()
     same_trail = trail == gaps.trails[item]
-    harmless = same_trail & ((np.abs(shift_s) + width_s < _HARMLESS * away_s[item]) | by_own_fix[item])
-    main += np.bincount(item, chance * harmless, len(main))
+    absorbed = same_trail & ((np.abs(shift_s) + width_s < _BLURS * away_s[item]) | by_own_fix[item])
+    main += np.bincount(item, chance * absorbed, len(main))
+    variance = np.bincount(item, chance * (absorbed & ~by_own_fix[item]) * (shift_s**2 + width_s**2 / 3), len(main))
 
     others = gaps.on.gaps(trail, gaps.seconds[item] + shift_s)
-    kept = ~harmless & (others.first <= others.last)
+    kept = ~absorbed & (others.first <= others.last)
     kinds = np.where(same_trail[kept], Kind.CLOCK, Kind.COMPANION)
     elsewhere = _candidates(timed.rows[item[kept]], others[kept], width_s[kept], chance[kept], kinds)
-    return Rivals(elsewhere, main)
+    return Rivals(elsewhere, main, 1.6 * np.sqrt(variance / main.clip(1e-3)))
 
 
 def nearby(main: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Evidence from time: the neighbours on an item's trail, how this person moves, and where people stand."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,6 @@ from geofill.placing.sources.movement.options import (
 from geofill.placing.sources.movement.pace import wander_m
 from geofill.placing.sources.movement.rhythm import rhythm_of
 from geofill.placing.sources.movement.rivals import nearby, rivals_of, travelled_m
-from geofill.placing.sources.movement.routes import Routes
 from geofill.placing.sources.movement.timed import Timed
 from geofill.placing.sources.movement.trails import Gaps
 from geofill.placing.sources.movement.weighing import weigh
@@ -37,7 +37,6 @@ _PHRASES = {
     **dict.fromkeys(("between", "paced", "bent", "curved"), "between its neighbours in time"),
     "onward": "further along the way",
     "backward": "further back along the way",
-    "route": "along a route that was taken at another time",
     "twin": "where a picture with a like caption was taken",
     "yesterday": "where the day before was spent at this hour",
     "tomorrow": "where the day after was spent at this hour",
@@ -47,7 +46,7 @@ _PHRASES = {
 
 def blocks_of_options(timed: Timed, sketches: Sketches, density: Density | None) -> Iterator[tuple[slice, Options]]:
     trails, rhythm = timed.gaps.on, rhythm_of(timed.gaps)
-    around = Surroundings(habits_of(trails), sketches, density, Routes.of(trails, used=density is not None))
+    around = Surroundings(habits_of(trails), sketches, density)
     for start in range(0, len(timed.rows), _BLOCK):
         block = slice(start, start + _BLOCK)
         yield block, options_for(timed.rows[block], timed.gaps[block], rhythm[block], around)
@@ -56,11 +55,12 @@ def blocks_of_options(timed: Timed, sketches: Sketches, density: Density | None)
 def propose(query: Query) -> pl.DataFrame:
     """What an item's weights leave of 1 is the chance that its device was nowhere near its trail."""
     context, timed = query.context, query.context.timed
-    found = candidates_for(timed, context.sketches, context.spots)
     if context.timeline.moments["episode"].gather(timed.rows).is_null().all():
-        return found
+        return candidates_for(timed, context.sketches, context.spots)
     rivals, main = rivals_of(timed, context.timeline), np.zeros(context.collection.own)
     main[timed.rows] = rivals.main
+    blurred = replace(timed, precision_s=np.hypot(timed.precision_s, rivals.blur_s))
+    found = candidates_for(blurred, context.sketches, context.spots)
     found = found.with_columns(pl.col("weight") * main[found["row"].to_numpy()].clip(1e-3))
     return pl.concat([found, rivals.candidates, nearby(found, context.timeline)])
 
@@ -77,7 +77,7 @@ def _proposals(timed: Timed, sketches: Sketches, density: Density | None) -> Ite
     )
     kinds = pl.DataFrame(
         {
-            "evidence": ["places" if kind in ("spot", "route", "yesterday", "tomorrow") else "time" for kind in KINDS],
+            "evidence": ["places" if kind in ("spot", "yesterday", "tomorrow") else "time" for kind in KINDS],
             "why": [_PHRASES.get(kind, "beside a neighbour in time") for kind in KINDS],
         }
     )

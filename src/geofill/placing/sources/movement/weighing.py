@@ -1,4 +1,4 @@
-"""A mixture density network: it gives each of an item's options a chance and a spread. `fitting/movement.py` fits it."""
+"""A mixture density network gives each of an item's options a chance and a spread. `fitting/movement.py` fits it."""
 
 import numpy as np
 

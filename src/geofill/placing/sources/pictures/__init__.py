@@ -1,1 +1,1 @@
-"""Finds located pictures that look like the asked ones, and judges what that is worth."""
+"""Image retrieval: finds located pictures that look like the asked ones, and weighs each match."""

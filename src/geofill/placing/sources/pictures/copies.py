@@ -3,9 +3,10 @@
 import numpy as np
 
 from geofill.core.arrays import Floats, Rows
+from geofill.core.geo import squared_metres
 from geofill.placing.search import Matches
 from geofill.placing.sources.pictures.gallery import Gallery
-from geofill.placing.sources.pictures.matching import Reference, squared_metres
+from geofill.placing.sources.pictures.matching import Reference
 
 _TOKEN_LIKENESS, _VECTOR_LIKENESS = 0.45, 0.995
 _SHORTEST_VECTOR = 32  # shorter ones coincide by chance

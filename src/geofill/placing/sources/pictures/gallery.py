@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -141,9 +140,6 @@ class PatchGallery(Gallery):
         return np.vstack([self._vocabulary.pool(np.divide(block, SCALE, dtype=np.float32)) for block in blocks])
 
 
-_kept: WeakKeyDictionary[VectorSource, dict[type[Gallery], Gallery]] = WeakKeyDictionary()
-
-
 def galleries(collection: Collection, asked: Rows, known: Rows) -> Iterator[tuple[Gallery, Rows, Rows]]:
     """Describes the rows. Gives galleries with their query and reference entries, which cover each pair once."""
     source, rows = collection.vectors, np.union1d(asked, known)
@@ -154,8 +150,7 @@ def galleries(collection: Collection, asked: Rows, known: Rows) -> Iterator[tupl
 
     def sides(kind: type[Gallery], rows: Rows, queries: Rows, reference: Rows) -> Iterator[tuple[Gallery, Rows, Rows]]:
         if np.isin(queries, rows).any() and np.isin(reference, rows).any():
-            kept = _kept.setdefault(source, {})
-            gallery = kept[kind] = kept.get(kind) or kind(source, rows)
+            gallery = collection.memo[kind] = collection.memo.get(kind) or kind(source, rows)
             gallery.add(source, rows)
             if len(entries := gallery.entries(queries)) and len(others := gallery.entries(reference)):
                 yield gallery, entries, others

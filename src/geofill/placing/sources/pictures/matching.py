@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geofill.core.arrays import Floats, Matrix, Rows
-from geofill.core.geo import EARTH_RADIUS_M
+from geofill.core.geo import squared_metres
 from geofill.placing.search import Matches, nearest
 from geofill.placing.sources.pictures.gallery import Gallery
 from geofill.placing.sources.pictures.scope import Scope, Shots
@@ -58,7 +58,7 @@ class Reference:
 
 
 def features_of(
-    gallery: Gallery, queries: Rows, reference: Reference, found: Matches, rivals: Matches, backed: Matrix
+    gallery: Gallery, queries: Rows, reference: Reference, found: Matches, rivals: Matches, support: Matrix
 ) -> tuple[Matrix, Matrix]:
     """The (queries, matches, features), each scaled to vary by about 1, and how far each match stands out."""
     matches = np.append(reference.entries, -1)[found.rows]
@@ -71,7 +71,7 @@ def features_of(
                 Matches(found.rows[block], found.scores[block] / gallery.deviation),
                 Matches(rivals.rows[block], rivals.scores[block] / gallery.deviation),
                 verified[block],
-                backed[block],
+                support[block],
                 standing_out[block],
             )
             for block in blocks
@@ -80,13 +80,8 @@ def features_of(
     return features, standing_out
 
 
-def squared_metres(a: Floats, b: Floats) -> Matrix:
-    """Between each of a query's points in `a` and each in `b`."""
-    return ((1 - a @ b.transpose(0, 2, 1)).astype(np.float32) * np.float32(2 * EARTH_RADIUS_M**2)).clip(0)
-
-
 def _features(
-    points: Floats, found: Matches, rivals: Matches, verified: Matrix, backed: Matrix, standing_out: Matrix
+    points: Floats, found: Matches, rivals: Matches, verified: Matrix, support: Matrix, standing_out: Matrix
 ) -> Matrix:
     present, likeness = found.rows >= 0, np.nan_to_num(found.scores).clip(0)
     apart = squared_metres(points[found.rows], points[found.rows])
@@ -98,15 +93,12 @@ def _features(
     # The share of the list's other pictures, the better ones counting more, that are from the same place.
     votes = present / np.sqrt(np.arange(1, present.shape[1] + 1, dtype=np.float32))
     agreeing = ((_SAME_PLACE_M**2 / (_SAME_PLACE_M**2 + apart)) @ votes[:, :, None])[:, :, 0] - votes
-    columns = [np.ones_like(rival), (likeness - 4) / 2, np.sqrt(likeness) * 2 - 4, (rival - 4) / 2]
-    columns += [np.sqrt(agreeing.clip(0)), (rival / np.maximum(likeness, rival)) ** 4 * (likeness - 4).clip(0)]
-    columns += [np.log(backed), standing_out * 8, (likeness / 2 - 2).clip(0) * (1.5 - standing_out * 8).clip(0, 1.5)]
+    columns = [np.ones_like(rival), (likeness - 4) / 2, (rival - 4) / 2, np.sqrt(agreeing.clip(0))]
+    columns += [np.log(support), standing_out * 8]
     if verified.shape[2]:
-        token, mutual, in_order, unusual = verified.transpose(2, 0, 1)
-        rival_order = ((apart > _ELSEWHERE_M**2) * in_order[:, None, :]).max(axis=2).clip(0.1)
-        columns += [token * 8 - 2, mutual * 15 - 5, in_order * 15 - 2, rival_order * 15 - 2, unusual * 15 - 1]
-        beside = (apart < _ELSEWHERE_M**2) & ~np.eye(present.shape[1], dtype=bool)
-        columns.append((beside * unusual[:, None, :]).max(axis=2) * 15 - 1)
-        # Very alike, and yet the patches do not line up: the same kind of thing.
-        columns.append((likeness / 2 - 3).clip(0) * (2.5 - unusual * 15).clip(0))
-    return np.stack(columns, axis=2, dtype=np.float32)
+        _, mutual, _, unusual = verified.transpose(2, 0, 1)
+        columns += [mutual * 15 - 5, unusual * 15 - 1]
+    else:
+        # Without patches to check, only this tells a common motif from a place.
+        columns.append((rival / np.maximum(likeness, rival)) ** 4 * (likeness - 4).clip(0))
+    return np.stack(columns, axis=2).astype(np.float32)

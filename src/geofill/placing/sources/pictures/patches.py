@@ -1,13 +1,13 @@
 """Pools a picture's patches into one vector for searching, and matches the patches of two pictures."""
 
+import warnings
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geofill.core.arrays import Matrix
+from geofill.core.arrays import Matrix, unit
 from geofill.core.vectors import GRID
-from geofill.placing.sources.pictures.whitening import unit
 
 Codes = NDArray[np.int8]
 """Unit vectors times `SCALE`, of (frames, patches, features)."""
@@ -24,11 +24,10 @@ class Vocabulary(NamedTuple):
 
     @classmethod
     def fit(cls, patches: Matrix) -> Self:
-        vocabulary = cls(patches[np.random.default_rng(0).choice(len(patches), _WORDS, replace=False)])
-        for _ in range(8):
-            members = vocabulary._members(patches)
-            vocabulary = cls(members @ patches / np.maximum(members.sum(axis=1, keepdims=True), 1))
-        return vocabulary
+        from scipy.cluster.vq import kmeans2
+
+        with warnings.catch_warnings(action="ignore"):  # few pictures can leave a cluster empty
+            return cls(kmeans2(patches, _WORDS, iter=8, minit="points", rng=0)[0].astype(np.float32))
 
     def pool(self, patches: Matrix) -> Matrix:
         """For each frame, how its patches of each kind differ from the usual ones."""

@@ -23,7 +23,7 @@ class Shots:
     seconds: Floats
     """NaN without a time."""
 
-    def __getitem__(self, index: Rows | Mask | slice) -> Shots:
+    def __getitem__(self, index: Rows | Mask | slice | tuple[Rows, Rows]) -> Shots:
         return Shots(*(getattr(self, field.name)[index] for field in fields(self)))
 
 

@@ -11,20 +11,21 @@ import numpy as np
 import polars as pl
 
 from geofill.core.arrays import Floats, Matrix, Rows
-from geofill.core.geo import points_of
+from geofill.core.geo import points_of, squared_metres
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.collection import Collection
 from geofill.placing.search import Matches
 from geofill.placing.sources.base import Query
-from geofill.placing.sources.pictures import worth
-from geofill.placing.sources.pictures.choosing import worth_describing
-from geofill.placing.sources.pictures.company import backing
+from geofill.placing.sources.pictures import weighing
+from geofill.placing.sources.pictures.albums import album_support
+from geofill.placing.sources.pictures.budget import to_describe
 from geofill.placing.sources.pictures.copies import find_copies
 from geofill.placing.sources.pictures.gallery import Gallery, galleries
-from geofill.placing.sources.pictures.matching import Reference, features_of, squared_metres
+from geofill.placing.sources.pictures.matching import Reference, features_of
 from geofill.placing.sources.pictures.scope import Scope, Shots
-from geofill.placing.sources.pictures.trials import SPREADS_M, try_out
+from geofill.placing.sources.pictures.trials import SPREADS_M, run_trials
 from geofill.placing.timeline.stamps import read_stamps
+from geofill.text.times import DAY_S
 
 _SAME_OUTING_S = 10 * 3600  # one outing's pictures share their light and weather, and only drag towards a gap's ends
 _VERIFIED, _UNVERIFIED = 30, 12
@@ -51,12 +52,14 @@ def candidates_for(collection: Collection, reach: pl.DataFrame) -> pl.DataFrame:
     proposed = []
     for gallery, queries, scope, reference, found in searches(collection, reach):
         rivals = reference.anywhere(gallery.vectors[queries], scope, found)
-        weights = worth.learn(gallery, try_out(gallery, reference, scope, found))
-        backed = backing(scope.shots, found, reference.shots, gallery.deviation)
-        features, standing_out = features_of(gallery, queries, reference, found, rivals, backed)
-        odds = worth.odds(weights, features, found.rows >= 0, float(collection.located.sum()))
-        odds = worth.within_reason(odds, standing_out[:, :1])
-        frames = pl.concat([*_merged(odds, found.rows, reference), _copies(gallery, queries, reference, rivals)])
+        weights = weighing.learn(gallery, run_trials(gallery, reference, scope, found))
+        support = album_support(scope.shots, found, reference.shots, gallery.deviation)
+        features, standing_out = features_of(gallery, queries, reference, found, rivals, support)
+        odds = weighing.odds(weights, features, found.rows >= 0, float(collection.located.sum()))
+        odds = weighing.within_reason(odds, standing_out[:, :1])
+        odds = weighing.allowing_for_recurrence(odds, reference.shots[found.rows], support)
+        copies = _copies(gallery, queries, reference, rivals, collection)
+        frames = pl.concat([*_merged(odds, found.rows, reference), copies])
         proposed.append(
             _by_best_frame(frames.with_columns(row=pl.lit(pl.Series(gallery.rows[queries])).gather("query")))
         )
@@ -75,7 +78,7 @@ def searches(collection: Collection, reach: pl.DataFrame) -> Iterator[Search]:
     rows, reach_m = reach["row"].to_numpy(), reach["reach_m"].cast(pl.Float64).fill_null(np.inf).to_numpy()
     centred = replace(shots[rows], points=points_of(reach))
     scope = Scope(centred, reach_m, np.where(np.isfinite(reach_m), _SAME_OUTING_S, 0.0))
-    for gallery, queries, entries in galleries(collection, *worth_describing(collection, scope, shots[known])):
+    for gallery, queries, entries in galleries(collection, *to_describe(collection, scope, shots[known])):
         reference = Reference(entries, shots[gallery.rows[entries]], gallery.vectors[entries])
         some = scope[np.searchsorted(rows, gallery.rows[queries])]
         depth = _VERIFIED if gallery.has_patches else _UNVERIFIED
@@ -83,7 +86,7 @@ def searches(collection: Collection, reach: pl.DataFrame) -> Iterator[Search]:
 
 
 def _merged(odds: Matrix, matches: Rows, reference: Reference) -> Iterator[pl.DataFrame]:
-    """At each spread, the matches that agree become one candidate, which stands at the most central of them."""
+    """At each spread, the matches that agree become one candidate, which stands at the surest of them."""
     for start in range(0, len(odds), _BLOCK):
         block, found = odds[start : start + _BLOCK], matches[start : start + _BLOCK]
         each, points = np.arange(len(block)), reference.shots.points[found]
@@ -93,14 +96,24 @@ def _merged(odds: Matrix, matches: Rows, reference: Reference) -> Iterator[pl.Da
             for _ in range(count):
                 centre = ((nearness @ left[:, :, None])[:, :, 0] * (left > 0)).argmax(axis=1)
                 members = left * (apart[each, centre] <= (3 * spread) ** 2)
+                centre = np.where(members > 0, block[..., :2].sum(axis=2), -1).argmax(axis=1)
                 mass, left = members.sum(axis=1), left - members
                 scatter = (members * apart[each, centre]).sum(axis=1) / np.maximum(mass, 1e-30)
                 anchors = reference.shots.rows[found[each, centre]]
                 yield _odds_table(start + each, anchors, np.sqrt(spread**2 + scatter / 2), mass, total, "pictures")
 
 
-def _copies(gallery: Gallery, queries: Rows, reference: Reference, best: Matches) -> pl.DataFrame:
+def _copies(
+    gallery: Gallery, queries: Rows, reference: Reference, best: Matches, collection: Collection
+) -> pl.DataFrame:
     at, originals, spread_m = find_copies(gallery, queries, reference, best)
+    # What a camera took on another day is no copy, however alike.
+    own, other = (
+        collection.items.select("taken", "device", "origin")[rows] for rows in (gallery.rows[queries[at]], originals)
+    )
+    apart_s = (read_stamps(own["taken"])["wall"] - read_stamps(other["taken"])["wall"]).abs()
+    kept = ~(own["device"].is_not_null() & own["origin"].is_null() & (apart_s > DAY_S)).fill_null(False).to_numpy()
+    at, originals, spread_m = at[kept], originals[kept], spread_m[kept]
     odds = np.full(len(at), _COPY_ODDS, np.float32)
     return _odds_table(at, originals, spread_m, odds, odds, "copy")
 

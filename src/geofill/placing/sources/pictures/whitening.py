@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from geofill.core.arrays import Matrix
+from geofill.core.arrays import Matrix, unit
 
 SAMPLE = 10_000
 """How many rows a whitening is fitted on: those with the smallest `sample_keys`."""
@@ -43,11 +43,6 @@ def fit(sample: Matrix, length: int = 256, strength: float = 0.5) -> Whitening:
 def sample_keys(items: pl.DataFrame) -> NDArray[np.uint64]:
     """A shuffled order that does not depend on which other rows are there."""
     return items["id"].hash().to_numpy()
-
-
-def unit(vectors: Matrix) -> Matrix:
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return np.asarray(vectors / np.maximum(lengths, np.float32(1e-20))[..., None])
 
 
 def _main_span(centred: Matrix, length: int) -> Matrix:

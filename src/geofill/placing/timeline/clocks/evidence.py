@@ -27,7 +27,6 @@ OF_AREA: dict[str, Term] = {"area": area}
 OF_CLOCK: dict[str, Term] = {"activity": activity}
 """Those that tell only the error, because strangers share them too."""
 _STRONGEST = 14  # no one episode proves more, which also keeps products within single precision
-_APART_ALL_DAY = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,8 @@ class Evidence:
     """The same shape: that of being with the companion to being merely in its area."""
     in_step: Matrix
     """The same, for two who take their pictures at the same moments."""
+    outings: tuple[Matrix, Matrix]
+    """For each of those two, the log ratio of the episode's whole outing, without that of fixes."""
     given: Matrix
     """The same shape: the chance of being with a companion that the user named; 0 in the other slots."""
     clock: Matrix
@@ -58,14 +59,8 @@ def weigh(
         return sum((getattr(weights, name) * found[name] for name in names if name in found), 0 * found["fixes"])
 
     ratios = weighed(OF_TOGETHER)
-    together, in_step = (
-        np.exp(
-            (found["fixes"] + one + _against(one, outing, _APART_ALL_DAY) * ~is_given[..., None]).clip(
-                -_STRONGEST, _STRONGEST
-            )
-        )
-        for one in (ratios, ratios + found["rhythm"])
-    )
+    styles = (ratios, ratios + found["rhythm"])
+    together, in_step = (np.exp((found["fixes"] + one).clip(-_STRONGEST, _STRONGEST)) for one in styles)
     lenders = (companions.role < Role.APART) & ~is_named
     no_lender = (~lenders.any(axis=1, keepdims=True)).astype(np.float32)
     clock = (np.exp(weighed(OF_CLOCK)) * lenders[..., None].astype(np.float32)).max(axis=1) + no_lender
@@ -73,9 +68,7 @@ def weigh(
     nearby, given = np.exp(weighed(OF_AREA).clip(-_STRONGEST, _STRONGEST)), np.zeros_like(together)
     if is_given.any():
         # What the user said gives way only to fixes, and those speak for their whole outing.
-        with_it = (
-            prior.WITH_GIVEN_COMPANION * (together + in_step) / 2 * np.exp(_against(found["fixes"], outing, _STRONGEST))
-        )
+        with_it = prior.WITH_GIVEN_COMPANION * (together + in_step) / 2 * np.exp(_against(found["fixes"], outing))
         support: Matrix = np.where(is_given[..., None], nearby, 0)
         if "coverage" in found:
             support = np.where(
@@ -90,7 +83,8 @@ def weigh(
         # The dates that were not searched are taken to fit as well, by chance, as those that were.
         chance = np.exp(weights.activity * found["activity"][..., ~grid.near][..., :-1].max(axis=1)).mean(axis=1)
         clock[:, -1], given[..., -1] = np.where(reset, chance, 1), 0
-    return Evidence(nearby, together, in_step, given, clock / clock.max(axis=1, keepdims=True))
+    outings = _over_outings(styles[0], outing), _over_outings(styles[1], outing)
+    return Evidence(nearby, together, in_step, outings, given, clock / clock.max(axis=1, keepdims=True))
 
 
 def _evaluated(
@@ -128,9 +122,9 @@ def _unearned(likelihood: Matrix, exempt: Mask, grid: Grid) -> Matrix | float:
     return np.where(exempt[:, None], np.float32(1), np.maximum(likelihood / np.maximum(best_near, 1), 1) ** ~grid.near)
 
 
-def _against(ratios: Matrix, outing: Rows, most: float) -> Matrix:
-    """What the rest of each episode's outing says against being together, up to `most`. People part for whole days."""
-    return np.asarray((_over_outings(ratios, outing) - np.minimum(ratios, 0)).clip(-most, 0))
+def _against(ratios: Matrix, outing: Rows) -> Matrix:
+    """What the rest of each episode's outing says against being together."""
+    return np.asarray((_over_outings(ratios, outing) - np.minimum(ratios, 0)).clip(-_STRONGEST, 0))
 
 
 def _over_outings(values: Matrix, outing: Rows) -> Matrix:

@@ -16,6 +16,7 @@ from geofill.placing.timeline.clocks.hmm import ErrorChanges, Relations, smooth
 from geofill.placing.timeline.clocks.pictures import Pictures
 
 _SAMPLES = 100
+_APART_ALL_DAY = 2
 _BLOCK_STATES, _SMALLEST_BLOCK, _LARGEST_BLOCK = 5_000_000, 64, 50_000
 
 
@@ -65,9 +66,13 @@ def _sampled(posterior: Matrix, evidence: Evidence, relations: Relations, grid: 
     cells = np.searchsorted(cumulative.ravel(), wanted) - each * len(grid)
     shares = posterior[each, :, cells]
     shares /= shares.sum(axis=2, keepdims=True)
-    with_it = relations.together * relations.ratios(
-        *(one[each, :, cells].swapaxes(1, 2) for one in (evidence.together, evidence.in_step))
-    ).swapaxes(1, 2)
+
+    def at_samples(*styles: Matrix) -> Matrix:
+        return relations.ratios(*(one[each, :, cells].swapaxes(1, 2) for one in styles)).swapaxes(1, 2)
+
+    # People also part for whole days, so an outing that speaks against being together does so for all its episodes.
+    against = np.exp(at_samples(*evidence.outings).clip(-_APART_ALL_DAY, 0))
+    with_it = relations.together * at_samples(evidence.together, evidence.in_step) * against
     with_it = shares * with_it / (with_it + 1 - relations.together)
     given, searched = evidence.given[each, :, cells], np.isfinite(grid.offsets_s[cells])
     together = given + with_it @ np.eye(given.shape[2], dtype=np.float32)[relations.slot]

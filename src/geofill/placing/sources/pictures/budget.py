@@ -1,11 +1,8 @@
 """Chooses the pictures to describe, so that a large library's first result does not wait for all of them."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from geofill.core.arrays import Mask, Rows
-from geofill.core.vectors import VectorSource
 from geofill.placing.collection import Collection
 from geofill.placing.sources.pictures.scope import Scope, Shots
 from geofill.placing.sources.pictures.whitening import sample_keys
@@ -15,17 +12,16 @@ BUDGET = 6000
 """Pictures decoded in one run. Cached and supplied vectors are free."""
 
 _BLOCK = 4096
-_left: WeakKeyDictionary[VectorSource, int] = WeakKeyDictionary()
 
 
-def worth_describing(collection: Collection, scope: Scope, known: Shots) -> tuple[Rows, Rows]:
+def to_describe(collection: Collection, scope: Scope, known: Shots) -> tuple[Rows, Rows]:
     """The asked rows and the located rows to compare."""
     source = collection.vectors
     supplied = source.supplied("embedding")
     if supplied[scope.shots.rows].all() and supplied[known.rows].all():
         return scope.shots.rows, known.rows
-    has_company, in_reach = _pairs(scope, known)
-    asked = scope.shots.rows[has_company][np.argsort(-scope.reach_m[has_company], kind="stable")]
+    has_match, in_reach = _pairs(scope, known)
+    asked = scope.shots.rows[has_match][np.argsort(-scope.reach_m[has_match], kind="stable")]
     located = known.rows[in_reach]
     located = located[np.argsort(sample_keys(collection.items.select("id")[located]), kind="stable")]
     timed = collection.items["taken"].is_not_null().to_numpy() & collection.located
@@ -33,10 +29,10 @@ def worth_describing(collection: Collection, scope: Scope, known: Shots) -> tupl
         return asked, located  # nothing else could give a first result
 
     costly_asked, costly_located = (rows[~source.ready("embedding", rows)] for rows in (asked, located))
-    first_run, budget = source not in _left, _left.get(source, BUDGET)
+    first_run, budget = to_describe not in collection.memo, collection.memo.get(to_describe, BUDGET)
     for_asked = min(len(costly_asked), max(budget // 2, budget - len(costly_located)))
     left_out = np.r_[costly_asked[for_asked:], costly_located[budget - for_asked :]]
-    _left[source] = max(budget - len(costly_asked) - len(costly_located), 0)
+    collection.memo[to_describe] = max(budget - len(costly_asked) - len(costly_located), 0)
     if len(left_out) and first_run:
         notices.info(
             "To answer sooner, %s pictures are left out. Each run adds more; `geofill describe` does them all.",
@@ -47,15 +43,15 @@ def worth_describing(collection: Collection, scope: Scope, known: Shots) -> tupl
 
 def _pairs(scope: Scope, known: Shots) -> tuple[Mask, Mask]:
     """Which queries may match something, and which located pictures may be matched."""
-    has_company, in_reach = ~np.isfinite(scope.reach_m), np.zeros(len(known.rows), bool)
+    has_match, in_reach = ~np.isfinite(scope.reach_m), np.zeros(len(known.rows), bool)
     for block, about in scope.blocks(known):
-        if has_company[block[0]]:
+        if has_match[block[0]]:
             in_reach[:] = True
             continue
         for start in range(0, len(about), _BLOCK):
             part = about[start : start + _BLOCK]
-            if not (has_company[block].all() and in_reach[part].all()):
+            if not (has_match[block].all() and in_reach[part].all()):
                 allowed = scope[block].allows(known[part])
-                has_company[block] |= allowed.any(axis=1)
+                has_match[block] |= allowed.any(axis=1)
                 in_reach[part] |= allowed.any(axis=0)
-    return has_company, in_reach
+    return has_match, in_reach

@@ -1,4 +1,4 @@
-"""Pictures with no time still keep company: one user's, or one folder's, tend to be from the same few areas."""
+"""One user's or one folder's pictures tend to be from the same few areas, which helps where they have no time."""
 
 import numpy as np
 import polars as pl
@@ -9,30 +9,30 @@ from geofill.placing.search import Matches
 from geofill.placing.sources.pictures.scope import Shots
 
 _AREAS_M = (700, 2000, 6000)
-_EVEN_ODDS_AT = 7  # roughly: what the backing is worth is learned
-_DOUBT = 20  # unseen companions, so that a burst does not confirm itself
+_EVEN_ODDS_AT = 7  # roughly: the weight of the support is learned
+_DOUBT = 20  # unseen pictures, so that a burst does not confirm itself
 
 
-def backing(queries: Shots, found: Matches, reference: Shots, deviation: float) -> Matrix:
+def album_support(queries: Shots, found: Matches, reference: Shots, deviation: float) -> Matrix:
     """How many times likelier each match's area is than usual, going by the other pictures of the query's album."""
-    backed = np.ones(found.rows.shape, np.float32)
+    support = np.ones(found.rows.shape, np.float32)
     if (untimed := np.isnan(queries.seconds)).any():
         likeness = found.scores[untimed] / deviation
-        backed[untimed] = _backing(likeness, found.rows[untimed], reference.points, queries.albums[untimed])
-    return backed
+        support[untimed] = _support(likeness, found.rows[untimed], reference.points, queries.albums[untimed])
+    return support
 
 
-def _backing(likeness: Matrix, matches: Rows, points: Floats, groups: Rows) -> Matrix:
+def _support(likeness: Matrix, matches: Rows, points: Floats, groups: Rows) -> Matrix:
     odds = np.nan_to_num(np.exp(1.2 * (likeness - _EVEN_ODDS_AT)))
     query = np.repeat(np.arange(len(odds)), odds.shape[1])
     chance = (odds / (1 + odds.sum(axis=1, keepdims=True))).ravel()
     table = pl.DataFrame(
         {"query": query, "group": groups[query], "anchor": matches.ravel(), "chance": chance.astype(np.float64)}
     )
-    company: pl.Expr = pl.len().over("group") / odds.shape[1] + _DOUBT
+    album_size: pl.Expr = pl.len().over("group") / odds.shape[1] + _DOUBT
 
     def of_others(*keys: str) -> pl.Expr:
-        return (pl.col("chance").sum().over("group", *keys) - pl.col("chance").sum().over("query", *keys)) / company
+        return (pl.col("chance").sum().over("group", *keys) - pl.col("chance").sum().over("query", *keys)) / album_size
 
     factor = table.select(1 - of_others()).to_series().to_numpy()
     for size in _AREAS_M:
