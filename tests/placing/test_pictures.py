@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import geofill
 from geofill.core.arrays import unit
 from geofill.core.geo import metres_between, points_of, to_points
 from geofill.core.items import ITEMS, TRACK_POINTS, conform
@@ -102,3 +103,11 @@ def test_blocks_hold_every_allowed_pair(lat, lon, reach_m):
     for block, about in scope.blocks(shots):
         missed[np.ix_(block, about)] = False
     assert not missed.any()
+
+
+@pytest.mark.parametrize(("visits", "status"), [(1, "unsure"), (3, "confident")])
+def test_one_look_alike_alone_may_be_the_same_sign_elsewhere(visits, status):
+    items = town(150, noise=0.3).with_columns(place=pl.int_range(pl.len()) % 150, number=pl.col("user").cast(pl.Int64))
+    items = items.filter(pl.when(pl.col("place") == 0).then(pl.col("number") <= visits).otherwise(pl.col("number") > 0))
+    items = items.select("id", "user", "embedding", pl.when(pl.col("number") > 0).then(pl.col("lat", "lon")))
+    assert geofill.locate(items)["status"].item() == status

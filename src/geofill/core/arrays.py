@@ -23,6 +23,8 @@ def unit(vectors: Matrix) -> Matrix:
 
 def moving_sum(values: Matrix | Floats, reach: int) -> Floats:
     """Along the last axis, over `reach` places to either side, or as many as there are."""
-    padding = [(0, 0)] * (values.ndim - 1) + [(reach + 1, reach)]
-    total = np.cumsum(np.pad(values, padding), axis=-1, dtype=np.float64)
+    count = values.shape[-1]
+    total = np.zeros((*values.shape[:-1], count + 2 * reach + 1))
+    np.cumsum(values, axis=-1, dtype=np.float64, out=total[..., reach + 1 : reach + 1 + count])
+    total[..., reach + 1 + count :] = total[..., reach + count, None]
     return total[..., 2 * reach + 1 :] - total[..., : -2 * reach - 1]

@@ -29,8 +29,6 @@ class Collection:
     """If given, just these rows are estimated, in ascending order."""
     stored_counts: Callable[[Words], pl.DataFrame] | None = None
     """What the captions in a large index say about some words, as `counts.WORD_COUNTS`."""
-    stored_votes: Callable[[Words], pl.DataFrame] | None = None
-    """What the captions in a large index say about some words, as `votes.VOTES`."""
     memo: dict[object, Any] = field(default_factory=dict)
     """What sources keep for the length of a run. Copies that hide positions share it, so none may depend on one."""
 

@@ -52,7 +52,15 @@ class Alignment:
     def total_of(self, on_lattice: Matrix | Floats) -> Matrix:
         """`total`, for a value that depends only on the companion and the moment."""
         values = on_lattice.astype(np.float32)
-        return self.total(lambda bursts: self.by_burst(values, bursts), None if values.any() else self.companion < 0)
+        if len(self.bursts) > self.width:
+            return self.total(lambda bursts: self.by_burst(values, bursts))
+        # A few long slices are added quicker one by one, in place.
+        total = np.zeros((self.episodes, self.width), np.float32)
+        parts = (self.bursts.episode, self._starts, self.bursts.weight)
+        for episode, start, weight in zip(*(part.tolist() for part in parts), strict=True):
+            part = values[start : start + self.width]
+            total[episode] += part if weight == 1 else weight * part
+        return total
 
     @property
     def weights(self) -> Matrix:

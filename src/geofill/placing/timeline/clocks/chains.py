@@ -80,9 +80,9 @@ def _solved(bursts: pl.DataFrame, solver: Solver) -> Iterator[tuple[pl.DataFrame
         yield solver.known_clocks(known)
     doubted = bursts.filter("searched")
     with progress("Checking clocks", len(doubted)) as advance:
-        for chain in doubted.partition_by("chain"):
-            yield solver.unknown_clock(chain)
-            advance(len(chain))
+        for solved, found in solver.unknown_clocks(doubted):
+            yield solved, found
+            advance(len(solved))
 
 
 def _planned(bursts: pl.DataFrame, solver: Solver) -> pl.DataFrame:

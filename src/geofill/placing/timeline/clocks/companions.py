@@ -38,7 +38,7 @@ class Companions:
     rezone_s: Floats
     """To add to the episode's times, because its bare local times are read in this companion's zone."""
 
-    def __getitem__(self, index: Rows | slice) -> Companions:
+    def __getitem__(self, index: slice | tuple[slice, slice]) -> Companions:
         return Companions(*(getattr(self, field.name)[index] for field in fields(self)))
 
 
@@ -77,6 +77,7 @@ class Candidates:
 
     def _near(self, moments: pl.DataFrame, anchors: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         """`index`, `companion`, and the `len` of its anchors on the days around; 0 for a closest one beyond."""
+        anchors = anchors.join(moments.select(keys).unique(), on=keys, how="semi") if keys else anchors
         counts = anchors.group_by(*keys, _DAY, companion="device").agg(pl.len().cast(pl.Int64))
         counts = pl.concat([counts.with_columns(pl.col("day") + step) for step in (-1, 0, 1)])
         counts = counts.group_by(*keys, "day", "companion").agg(pl.col("len").sum()).sort("len", "companion")

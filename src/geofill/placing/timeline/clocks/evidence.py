@@ -50,41 +50,75 @@ def weigh(
 ) -> Evidence:
     """`outing` and `reset` (the date looks like that of a clock that was reset) have an entry for each episode."""
     is_given, is_named = companions.role <= Role.NAMED_TRACK, companions.role == Role.NAMED_TRACK
-    terms = OF_TOGETHER | OF_AREA | {"fixes": fixes, "rhythm": rhythm}
-    if len(grid) > 1:
-        terms |= OF_CLOCK | ({"coverage": coverage} if is_named.any() else {})
+    lenders = (companions.role < Role.APART) & ~is_named
+    terms = _terms_that_apply(bursts, companions, grid, anchors, pictures)
     found, weights = _evaluated(terms, bursts, companions, grid, anchors, pictures), shipped_weights()
+    shape = (*is_given.shape, len(grid))
 
     def weighed(names: Iterable[str]) -> Matrix:
-        return sum((getattr(weights, name) * found[name] for name in names if name in found), 0 * found["fixes"])
+        parts = (getattr(weights, name) * found[name] for name in names if name in found)
+        return sum(parts, np.zeros((*is_given.shape, 1), np.float32))
 
-    ratios = weighed(OF_TOGETHER)
-    styles = (ratios, ratios + found["rhythm"])
-    together, in_step = (np.exp((found["fixes"] + one).clip(-_STRONGEST, _STRONGEST)) for one in styles)
-    lenders = (companions.role < Role.APART) & ~is_named
-    no_lender = (~lenders.any(axis=1, keepdims=True)).astype(np.float32)
-    clock = (np.exp(weighed(OF_CLOCK)) * lenders[..., None].astype(np.float32)).max(axis=1) + no_lender
-    clock /= _unearned(clock, reset, grid)
-    nearby, given = np.exp(weighed(OF_AREA).clip(-_STRONGEST, _STRONGEST)), np.zeros_like(together)
+    def exp(ratios: Matrix) -> Matrix:
+        return np.broadcast_to(np.exp(ratios.clip(-_STRONGEST, _STRONGEST)), shape)
+
+    ratios, placed = weighed(OF_TOGETHER), found.get("fixes", np.float32(0))
+    if "stops" in found:
+        ratios = ratios + _heedless_of_stops(weighed(["stops"]), outing)
+    styles = [ratios, ratios + found["rhythm"]] if "rhythm" in found else [ratios]
+    together, nearby = [exp(one + placed) for one in styles], exp(weighed(OF_AREA))
+    outings = [np.broadcast_to(_over_outings(one, outing) if lenders.any() else np.float32(0), shape) for one in styles]
+
+    clock, given = np.ones((len(outing), len(grid)), np.float32), np.broadcast_to(np.float32(0), shape)
+    if lenders.any():
+        clock *= np.where(lenders[..., None], exp(weighed(OF_CLOCK)), 1).max(axis=1)
+        clock /= _unearned(clock, reset, grid)
     if is_given.any():
-        # What the user said gives way only to fixes, and those speak for their whole outing.
-        with_it = prior.WITH_GIVEN_COMPANION * (together + in_step) / 2 * np.exp(_against(found["fixes"], outing))
+        with_it = (together[0] + together[-1]) * (prior.WITH_GIVEN_COMPANION / 2)
+        if "fixes" in found:
+            # What the user said gives way only to fixes, and those speak for their whole outing.
+            with_it = np.multiply(with_it, exp(_against(found["fixes"], outing)))
         support: Matrix = np.where(is_given[..., None], nearby, 0)
         if "coverage" in found:
             support = np.where(
                 is_named[..., None], _fit_to_track(bursts, outing, found["activity"], found["coverage"]), support
             )
-        total = (support * (with_it + 1 - prior.WITH_GIVEN_COMPANION)).sum(axis=1) + ~is_given.any(
-            axis=1, keepdims=True
-        )
+        total = (support * (with_it + (1 - prior.WITH_GIVEN_COMPANION))).sum(axis=1)
+        total += ~is_given.any(axis=1, keepdims=True)
         given = support * with_it / total[:, None]
         clock *= total / _unearned(support.max(axis=1), reset, grid)
     if grid.has_far:
         # The dates that were not searched are taken to fit as well, by chance, as those that were.
         chance = np.exp(weights.activity * found["activity"][..., ~grid.near][..., :-1].max(axis=1)).mean(axis=1)
-        clock[:, -1], given[..., -1] = np.where(reset, chance, 1), 0
-    outings = _over_outings(styles[0], outing), _over_outings(styles[1], outing)
-    return Evidence(nearby, together, in_step, outings, given, clock / clock.max(axis=1, keepdims=True))
+        clock[:, -1] = np.where(reset, chance, 1)
+    clock /= clock.max(axis=1, keepdims=True)
+    return Evidence(nearby, together[0], together[-1], (outings[0], outings[-1]), given, clock)
+
+
+def _terms_that_apply(
+    bursts: Bursts, companions: Companions, grid: Grid, anchors: Anchors, pictures: Pictures
+) -> dict[str, Term]:
+    tracks, is_named = np.isin(companions.device, anchors.tracks), companions.role == Role.NAMED_TRACK
+    cameras = bool((~tracks & (companions.role < Role.APART)).any())
+    pictured = cameras and pictures.known[bursts.rows].any()
+    applies = {
+        "stops": (tracks & ((len(grid) > 1) | ~is_named)).any(),
+        "rhythm": cameras,
+        "scene": pictured,
+        "area": pictured,
+        "fixes": np.isfinite(bursts.points[:, 0]).any(),
+        "activity": len(grid) > 1,
+        "coverage": len(grid) > 1 and is_named.any(),
+    }
+    every = OF_TOGETHER | OF_AREA | OF_CLOCK | {"fixes": fixes, "rhythm": rhythm, "coverage": coverage}
+    return {name: term for name, term in every.items() if applies.get(name, True)}
+
+
+def _heedless_of_stops(ratios: Matrix, outing: Rows) -> Matrix:
+    """What to add to the log ratios of stops, since some outings are shot from a moving vehicle or by a timer."""
+    total = _over_outings(ratios, outing)
+    mixed = np.log((1 - prior.HEEDLESS_OF_STOPS) + prior.HEEDLESS_OF_STOPS * np.exp(-total.clip(-60, 60)))
+    return np.asarray((mixed - np.minimum(total + 60, 0)) / _over_outings(np.ones_like(ratios[..., :1]), outing))
 
 
 def _evaluated(
@@ -110,8 +144,8 @@ def _fit_to_track(bursts: Bursts, outing: Rows, active: Matrix, outside: Matrix)
     episodes, total = _over_outings(np.ones_like(weight), outing), np.maximum(_over_outings(weight, outing), 1e-6)
     missed = _over_outings(outside, outing) / total
     near = _over_outings(active * np.maximum(weight, 1), outing) / total
-    fit = np.where(missed == 0, 1, prior.LOGGER_WAS_OFF * (near**2 + 3 * (1 - missed) ** 4))
-    return np.asarray((1 + prior.PHOTOS_ON_NAMED_TRACK * fit * (near > 0)) ** (1 / episodes), np.float32)
+    fit = np.where(missed == 0, 1, prior.LOGGER_WAS_OFF * (np.square(near) + 3 * np.square(np.square(1 - missed))))
+    return np.asarray(np.exp(np.log(1 + prior.PHOTOS_ON_NAMED_TRACK * fit * (near > 0)) / episodes), np.float32)
 
 
 def _unearned(likelihood: Matrix, exempt: Mask, grid: Grid) -> Matrix | float:
@@ -131,6 +165,8 @@ def _over_outings(values: Matrix, outing: Rows) -> Matrix:
     """Gives each episode the sum over its outing."""
     starts = np.diff(outing, prepend=-1) != 0
     number, first = np.cumsum(starts) - 1, np.flatnonzero(starts)
+    if len(first) == 1:
+        return np.broadcast_to(values.sum(axis=0), values.shape)
     total, place = values[first], np.arange(len(outing)) - first[number]
     for turn in range(1, place.max() + 1):
         total[number[place == turn]] += values[place == turn]

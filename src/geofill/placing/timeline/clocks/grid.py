@@ -1,7 +1,7 @@
 """The clock errors that are considered, as offsets to add to a device's times."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -14,13 +14,16 @@ NEAR_HOURS = frozenset(range(-prior.ZONES_S // HOUR_S, prior.ZONES_S // HOUR_S +
 
 @dataclass(frozen=True)
 class Grid:
-    """Evenly spaced cells within some whole hours. Without hours, the one cell of a clock that is known."""
+    """Evenly spaced cells within some whole hours. Without hours, the one cell of a clock that is known.
+
+    The possible errors outside these hours share one last cell, at infinity.
+    """
 
     hours: frozenset[int] = frozenset()
     step_s: float = 1
     fix_share: float = 0
     possible_hours: float = 0
-    """Over how many hours a wrong date could range. Those outside `hours` share one last cell, at infinity."""
+    """Over how many hours a wrong date could range."""
 
     @cached_property
     def windows(self) -> list[Floats]:
@@ -32,7 +35,7 @@ class Grid:
 
     @cached_property
     def offsets_s(self) -> Floats:
-        return np.concatenate([*self.windows, [np.inf] if self.has_far else []])
+        return np.concatenate([*self.windows, [np.inf] if self.hours not in (NEAR_HOURS, frozenset()) else []])
 
     @property
     def has_far(self) -> bool:
@@ -46,7 +49,9 @@ class Grid:
     def chances(self) -> Matrix:
         """The prior of each cell: one row for an ordinary date, and one for a date that looks like a reset."""
         near, far = np.zeros((2, len(self.offsets_s)))
-        near[self.near] = prior.near_error_chances(self.offsets_s[self.near], self.step_s, self.fix_share)
+        every = Grid(NEAR_HOURS, self.step_s).offsets_s
+        near[self.near] = _near_chances(self.step_s, self.fix_share)[np.searchsorted(every, self.offsets_s[self.near])]
+        near[-1] += max(1 - near.sum(), 0)
         if self.has_far:
             far[~self.near] = self.step_s / HOUR_S / max(self.possible_hours, len(self.hours - NEAR_HOURS))
             far[-1] = max(1 - far.sum(), 0)
@@ -55,3 +60,8 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.offsets_s)
+
+
+@lru_cache(maxsize=8)
+def _near_chances(step_s: float, fix_share: float) -> Floats:
+    return prior.near_error_chances(Grid(NEAR_HOURS, step_s).offsets_s, step_s, fix_share)

@@ -32,6 +32,11 @@ class Hypotheses(NamedTuple):
     others: pl.DataFrame
     """`episode`, and each other `companion` that it was compared with, with its `role`."""
 
+    def of_episodes(self, episodes: slice) -> Hypotheses:
+        """Numbered from 0."""
+        within = pl.col("episode").is_between(episodes.start, episodes.stop, closed="left")
+        return Hypotheses(*(table.filter(within).with_columns(pl.col("episode") - episodes.start) for table in self))
+
 
 def condense(samples: Samples, episodes: pl.DataFrame, companions: Companions, anchors: Anchors) -> Hypotheses:
     each, offsets_s = np.arange(len(episodes)), samples.offsets_s

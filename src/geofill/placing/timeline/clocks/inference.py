@@ -30,6 +30,14 @@ class Samples:
     related: Matrix
     """The chance of being at least in a companion's area."""
 
+    @classmethod
+    def joined(cls, parts: list[Samples], slots: int) -> Samples:
+        together = [np.pad(one.together, [(0, 0), (0, 0), (0, slots - one.together.shape[2])]) for one in parts]
+        offsets_s, related = (
+            np.concatenate([getattr(one, name) for one in parts]) for name in ("offsets_s", "related")
+        )
+        return cls(offsets_s, np.concatenate(together), related)
+
 
 def infer(
     episodes: pl.DataFrame, bursts: Bursts, companions: Companions, grid: Grid, anchors: Anchors, pictures: Pictures

@@ -12,8 +12,6 @@ _STRONGEST_AGAINST = -8.0
 
 def fixes(alignment: Alignment) -> Matrix:
     located = np.isfinite(alignment.bursts.points[:, 0])
-    if not located.any():
-        return alignment.total_of(np.zeros(len(alignment.seconds)))
     points, leeway_m = alignment.anchors.whereabouts(alignment.devices, alignment.seconds)
 
     def of(bursts: Rows) -> Floats:

@@ -13,12 +13,12 @@ def trail(minutes, places):
     return pl.DataFrame(places, {"lat": pl.Float64, "lon": pl.Float64}, orient="row").with_columns(taken=taken)
 
 
-@pytest.mark.parametrize("phantom", ELSEWHERE)
+@pytest.mark.parametrize("outlier", ELSEWHERE)
 @pytest.mark.parametrize("at", [0, 3, 7])
-def test_one_fix_in_another_country_is_ignored_and_listed(phantom, at):
-    places = [phantom if step == at else (48.2 + step / 1000, 16.37) for step in range(8)]
+def test_one_fix_in_another_country_is_ignored_and_listed(outlier, at):
+    places = [outlier if step == at else (48.2 + step / 1000, 16.37) for step in range(8)]
     found = geofill.explain(trail([*range(0, 40, 5), 5 * at + 1], [*places, (None, None)]))
-    assert found.ignored.select("lat", "lon").rows() == [phantom]
+    assert found.ignored.select("lat", "lon").rows() == [outlier]
     assert found.estimates["lat"].item() == pytest.approx(48.2 + at / 1000, abs=0.002)
 
 
@@ -37,7 +37,7 @@ def test_zero_zero_is_no_anchor():
         ([300, 360, 420, 330, 390], [*[(35.55, 139.78)] * 3, *[(33.94, -118.4)] * 2]),  # over the date line
     ],
 )
-def test_real_flights_are_no_phantoms(minutes, places):
+def test_real_flights_are_no_outliers(minutes, places):
     assert geofill.explain(trail([*minutes, 1], [*places, (None, None)])).ignored.is_empty()
 
 
