@@ -19,7 +19,9 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 def shared():
     """The folder of real sample files, which belong to other people and are not in this repository."""
     if not SHARED_DATA.is_dir():
-        pytest.skip("needs the sample data in ../shared/data")
+        pytest.skip(
+            "needs real samples in ../shared/data, which are not ours to ship: see docs/accuracy.md#sample-data"
+        )
     return SHARED_DATA.resolve()
 
 

@@ -64,7 +64,7 @@ def test_the_examples_run(page, language, library, tmp_path):
         text=True,
     )
     if done.returncode and "cannot be downloaded" in done.stderr:
-        pytest.skip("needs the picture model")
+        pytest.skip("needs the picture model, which is downloaded from Hugging Face")
     assert done.returncode == 0, done.stderr
 
 

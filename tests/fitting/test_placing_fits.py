@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 
 from fitting import clocks, movement, pictures, training
+from geofill.api.inputs import load_inputs
 from geofill.placing.network import forward
 from geofill.placing.sources.movement.weighing import shipped_layers
-from geofill.placing.sources.pictures.weighing import shipped_weights
-from geofill.reading.tracks.read import read_track
+from geofill.placing.sources.pictures.weighing import odds, shipped_weights
 from tests.placing.test_pictures import town
 from tests.placing.timeline.outings import Walks
 
@@ -36,13 +36,16 @@ def test_the_clock_terms_get_weight_where_they_tell(tmp_path):
         walks.pictures(name).with_columns(**truth, hidden=name == "camera") for name in ("phone", "camera")
     )
     strayed = camera.with_columns(pl.col("lat") + 0.2 * (pl.col("day") == 1))
-    log = read_track(walks.gpx(tmp_path / "walk.gpx"), named=True)
+    log = load_inputs(camera.select("taken"), tracks=[walks.gpx(tmp_path / "walk.gpx")]).tracks
     fitted = clocks.fit([clocks.Case.of("pair", pl.concat([phone, strayed])), clocks.Case.of("hike", camera, log)])
     assert min(fitted.scene, fitted.stops, fitted.halts[0]) > 0
     assert fitted.nearby_m == pytest.approx(22_000, rel=0.1)
 
 
-def test_likeness_gets_weight_where_it_tells():
-    weights = pictures.fit([town(60)])
-    assert weights.shape == shipped_weights(False).shape
-    assert weights[1, 0] > 0
+def test_matches_get_weight_only_where_they_tell():
+    found = []
+    for library in (town(60), town(60, noise=1000)):
+        weights, trials = pictures.fit([library]), pictures.trials_in(library)
+        assert weights.shape == shipped_weights(False).shape
+        found.append(np.median(odds(weights, trials.features, trials.present, trials.searched).sum(axis=(1, 2))))
+    assert found[0] > 3 > 1 > found[1]

@@ -23,7 +23,7 @@ LIMA = Position(-12.0463731, -77.042754, "estimate", 35.0, "auto")
 HEMISPHERES = [SYDNEY, LIMA, SYDNEY._replace(lat=48.8583701, lon=0.2944813), LIMA._replace(lat=0.3712, lon=-0.0042)]
 START = datetime(2024, 5, 3, 10)
 
-needs_exiftool = pytest.mark.skipif(not ExifTool().program, reason="needs ExifTool")
+needs_exiftool = pytest.mark.skipif(not ExifTool().program, reason="needs ExifTool: apt install libimage-exiftool-perl")
 
 
 def jpeg_bytes(taken="2024:05:03 12:00:00", *, fix=None, offset="+02:00", model="Lumen X1", **options):

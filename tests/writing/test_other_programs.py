@@ -40,7 +40,7 @@ REPEATED = {
     "XMP-dc:Description": "At <noon>",
     "XMP-exif:DateTimeOriginal": "2024:05:03 12:01:00+02:00",
 }
-needs_darktable = pytest.mark.skipif(not shutil.which("darktable-cli"), reason="needs darktable")
+needs_darktable = pytest.mark.skipif(not shutil.which("darktable-cli"), reason="needs darktable: apt install darktable")
 
 
 @pytest.fixture

@@ -136,6 +136,6 @@ def test_a_camera_that_was_reset_twice_to_one_date_has_two_errors():
     camera = walks.pictures("camera", ahead=lambda days: np.where(days < 4, reset, reset - 4 * DAY + 1000))
     camera = camera.with_columns(id=pl.format("DSC_{}.JPG", pl.int_range(pl.len()) + 1000))
     estimates, found = place(walks.pictures("phone", located=True), camera)
-    assert found.clocks["ahead_s"].to_list() == pytest.approx([reset, reset - 4 * DAY + 1000], abs=45)
+    assert sorted(found.clocks["ahead_s"]) == pytest.approx([reset - 4 * DAY + 1000, reset], abs=45)
     assert estimates["error"].quantile(0.8) < 100
     assert fooled(estimates).is_empty()

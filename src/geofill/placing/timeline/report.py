@@ -31,7 +31,7 @@ def in_stretches(items: pl.DataFrame) -> pl.DataFrame:
     leading = leading.with_columns(evidence=pl.col("related").max().over("error"), joined=pl.col("together") >= 0.5)
     run = pl.struct("error", "joined").rle_id()
     elsewhere = ~pl.col("joined") & (pl.len().over(run) >= _OWN_ROW)
-    elsewhere &= (pl.col("together") >= 0.9).any().over("error") & (pl.col("related").median().over(run) < 0.5)
+    elsewhere &= (pl.col("together") >= 0.9).any().over("error") & (pl.col("together").median().over(run) < 0.2)
     leading = leading.select(
         "row", "evidence", stretch=pl.struct("error", elsewhere.alias("elsewhere")).rle_id().cast(pl.Int64)
     )
