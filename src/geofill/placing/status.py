@@ -50,6 +50,8 @@ IS_GUESS = pl.col("evidence").eq_missing(Kind.USUAL) & pl.col("taken").is_null()
 BY_TIME = pl.col("evidence").is_in([Kind.TIME, Kind.PLACES, Kind.CLOCK, Kind.COMPANION])
 IS_TIMED = ((pl.col("away_s") < DAY_S) | (pl.col("away_s").is_not_null() & BY_TIME)).fill_null(False)
 """Time had a say. An anchor that is days away has had none where a picture or a caption decided."""
+# The time of a scan or a copy misleads, but its album and its scenery do not.
+_BY_CONTENT = pl.col("origin").ne_missing("screenshot") & pl.col("evidence").is_in([Kind.FOLDER, Kind.SCENERY])
 
 
 def assess(belief: Belief, radius_m: Floats, evidence: pl.Series, context: Context) -> pl.DataFrame:
@@ -101,7 +103,7 @@ def _cause(max_radius_m: float) -> pl.Expr:
     causes = {
         Cause.UNREADABLE: unplaced & pl.col("problem").is_not_null(),
         Cause.NO_ANCHORS: unplaced,
-        Cause.NOT_A_CAMERA: pl.col("origin").is_not_null(),
+        Cause.NOT_A_CAMERA: pl.col("origin").is_not_null() & ~_BY_CONTENT,
         Cause.SAID_APART: pl.col("said_apart") & wide & pl.col("away_s").is_null(),
         Cause.CLOCK_AND_COMPANION: answerable & clock & companion,
         Cause.CLOCK: answerable & clock,

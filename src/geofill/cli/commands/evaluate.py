@@ -28,7 +28,9 @@ def evaluate(
     ] = None,
     without: Annotated[
         list[str] | None,
-        Option(metavar="KIND[+KIND]", help="Also score auto without time, places, pictures, words or sequence."),
+        Option(
+            metavar="KIND[+KIND]", help="Also score auto without time, places, pictures, words, scenery or sequence."
+        ),
     ] = None,
     out: Annotated[list[Path] | None, Option(metavar="FILE", help=_OUT)] = None,
     json: Annotated[bool, Option("--json", help="Print JSON in place of the table.")] = False,

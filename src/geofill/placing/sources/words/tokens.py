@@ -52,7 +52,8 @@ class Corpus:
         length = (words.end[tail] - words.start[head]).clip(max=_LONGEST_QUOTE)
         introduction = pl.lit(pl.Series(list(FIELDS.values()))).gather(pl.col("field"))
         quoted = pl.col("text").str.slice(pl.Series(words.start[head]), pl.Series(length))
-        return self.texts[words.text[head]].select(why=pl.format("{} “{}”", introduction, quoted)).to_series()
+        texts: pl.DataFrame = self.texts[words.text[head]]
+        return texts.select(why=pl.format("{} “{}”", introduction, quoted)).to_series()
 
     def _runs(self, longest: int) -> pl.DataFrame:
         words = self.words
