@@ -41,15 +41,20 @@ def run(scratch: Path) -> None:
     target("seconds for 100,000 items with times and vectors", costs[100_000].seconds, at_most=60)
 
 
-def against_transformers(scratch: Path, folders: dict, ours: dict) -> None:
+def peer_command(feature: str) -> list | None:
     python = os.environ.get("GEOFILL_PEER_PYTHON", sys.executable)
     if (
         not shutil.which(python)
         or subprocess.run([python, "-c", "import torch, transformers"], capture_output=True).returncode
     ):
         print(f"not compared with Transformers: {python} lacks it; set GEOFILL_PEER_PYTHON")
+        return None
+    return [python, Path(__file__).with_name("transformers_peer.py"), feature]
+
+
+def against_transformers(scratch: Path, folders: dict, ours: dict) -> None:
+    if not (command := peer_command("embedding")):
         return
-    command = [python, Path(__file__).with_name("transformers_peer.py")]
     measure([*command, folders[FEW], scratch / "peer.npy"])  # fetches the model
     peer = {count: measure([*command, folder, scratch / "peer.npy"]) for count, folder in folders.items()}
     print(f"Transformers, {MANY} pictures: {peer[MANY]}")

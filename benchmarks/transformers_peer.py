@@ -1,4 +1,4 @@
-"""The learned descriptor as Transformers on PyTorch computes it: `python transformers_peer.py FOLDER OUT.npy`."""
+"""A descriptor as Transformers on PyTorch computes it: `python transformers_peer.py FEATURE FOLDER OUT.npy`."""
 
 import sys
 from pathlib import Path
@@ -8,10 +8,11 @@ import torch
 from PIL import Image
 from transformers import AutoImageProcessor, AutoModel
 
-MODEL = "facebook/dinov2-small"
+MODELS = {"embedding": "facebook/dinov2-small", "scenery": "google/siglip2-base-patch16-224"}
 
-folder, out = map(Path, sys.argv[1:])
-processor, model = AutoImageProcessor.from_pretrained(MODEL), AutoModel.from_pretrained(MODEL).eval()
+name, (folder, out) = MODELS[sys.argv[1]], map(Path, sys.argv[2:])
+processor, model = AutoImageProcessor.from_pretrained(name), AutoModel.from_pretrained(name).eval()
+model = getattr(model, "vision_model", model)
 files, tokens = sorted(folder.iterdir()), []
 with torch.inference_mode():
     for start in range(0, len(files), 8):

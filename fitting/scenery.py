@@ -158,6 +158,9 @@ def fit_trips(places: Places, pictures: Pictures) -> TripModel:
     later = np.flatnonzero(np.diff(pictures.owner) == 0) + 1
     shares = gap_shares(pictures.seconds[later] - pictures.seconds[later - 1]) * weights[later, None]
     moves = fit_mixtures(likelihoods(truths[later - 1], truths[later]), shares)
+    # Nobody gets farther in less time. Where the data says so, a camera's clock was wrong.
+    at_least = np.minimum.accumulate(moves[::-1, ::-1].cumsum(axis=1))
+    moves = np.diff(at_least, axis=1, prepend=0)[::-1, ::-1].astype(np.float32)
     errors = fit_mixtures(likelihoods(places.located(places.classify(pictures.vectors)), truths), weights[:, None])[0]
     return TripModel(moves, errors)
 

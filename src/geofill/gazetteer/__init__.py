@@ -1,1 +1,1 @@
-"""The world's place names, offline, from GeoNames."""
+"""The world's place names, offline."""
