@@ -56,7 +56,7 @@ def test_a_camera_and_a_track_take_one_command(run, folder, track, tmp_path):
 
 def test_when_nothing_matches_each_file_says_why(run, folder):
     (folder / "broken.jpg").write_bytes(b"")
-    lines = run("locate", folder).stdout.splitlines()
+    lines = run("locate", folder, "--without", "scenery").stdout.splitlines()
     assert sum("DSC_" in line and "add a track" in line for line in lines) == 5
     assert any("broken.jpg" in line and "empty" in line for line in lines)
 

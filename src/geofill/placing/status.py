@@ -7,7 +7,7 @@ import polars as pl
 
 from geofill.core.arrays import Floats
 from geofill.core.geo import to_degrees
-from geofill.core.items import DATE_ONLY
+from geofill.core.items import DATE_ONLY, NOT_KNOWN_BEYOND_M
 from geofill.placing.candidates import Kind
 from geofill.placing.context import Context
 from geofill.placing.fusion.belief import Belief
@@ -82,6 +82,7 @@ def assess(belief: Belief, radius_m: Floats, evidence: pl.Series, context: Conte
         *context.collection.items.select("taken", "origin", "problem")[asked],
         blunder=1 - pl.col("blunder"),
         strength=_strength(belief, context.settings),
+        anchored=bool(context.collection.located.any()) or not context.timeline.track_points.is_empty(),
         said_apart=context.timeline.clocks["apart"].gather(moments["stretch"]),
     )
     unplaced = pl.col("lat").is_null() | (pl.col("problem").is_not_null() & IS_GUESS)
@@ -100,9 +101,10 @@ def _cause(max_radius_m: float) -> pl.Expr:
     shaky = wide | far_off | (pl.col("blunder") > _BLUNDER_CHANCE)
     # A question is asked only where its answer would make the estimate confident.
     answerable = shaky & (pl.col("settled_radius_m") <= max_radius_m) & ~long_gap
+    only_scenery = (evidence == Kind.SCENERY) & ~pl.col("anchored")
     causes = {
         Cause.UNREADABLE: unplaced & pl.col("problem").is_not_null(),
-        Cause.NO_ANCHORS: unplaced,
+        Cause.NO_ANCHORS: unplaced | (only_scenery & (pl.col("radius_m") > NOT_KNOWN_BEYOND_M)),
         Cause.NOT_A_CAMERA: pl.col("origin").is_not_null() & ~_BY_CONTENT,
         Cause.SAID_APART: pl.col("said_apart") & wide & pl.col("away_s").is_null(),
         Cause.CLOCK_AND_COMPANION: answerable & clock & companion,

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from geofill.core.geo import metres_between, points_of
+from geofill.core.geo import metres_between
 from geofill.core.items import NOT_KNOWN_BEYOND_M
-from geofill.placing.collection import Collection
+from geofill.placing.context import Context
 from geofill.placing.sources.base import Query
 from geofill.text.times import DAY_S
 
@@ -34,18 +34,18 @@ def outings(query: Query, evidence: pl.DataFrame) -> pl.DataFrame:
     share = pl.col("weight") / (1 + (pl.col("spread_m") / NOT_KNOWN_BEYOND_M) ** 2)
     sites = evidence.group_by("row", pl.col("lat", "lon").round()).agg(share=share.sum())
     best = sites.sort("share", "lat", "lon").unique("row", keep="last")
-    origin = pl.col("origin")
+    origin, sound = pl.col("origin"), pl.col("problem").is_null() | pl.col("taken").is_not_null()
     items = collection.items[rows].select(
         *("path", "origin"),
         row=rows,
         user=collection.users[rows],
         album=pl.col("folder").cast(pl.String) if "folder" in collection.items.columns else pl.lit(None, pl.String),
         seconds=pl.when(origin.is_null()).then(query.context.timeline.moments["seconds"].gather(rows)),
-        readable=pl.Series(collection.vectors.possible("scenery")[rows]) & origin.ne_missing("screenshot"),
+        readable=pl.Series(collection.vectors.possible("scenery")[rows]) & origin.ne_missing("screenshot") & sound,
     )
     placed = pl.col("share").fill_null(0) >= _PLACED
     items = items.join(best, on="row", how="left").with_columns(wanted=pl.col("readable") & ~placed)
-    if not _worth_asking(items.filter("wanted"), collection):
+    if not _worth_asking(items.filter("wanted"), query.context):
         return items.clear()
     items = items.filter(pl.col("wanted") | (placed & pl.col("seconds").is_not_null()))
     untimed = pl.col("seconds").is_null()
@@ -63,13 +63,15 @@ def outings(query: Query, evidence: pl.DataFrame) -> pl.DataFrame:
     return items.select("row", "user", "seconds", "album", "wanted", outing=outing)
 
 
-def _worth_asking(wanted: pl.DataFrame, collection: Collection) -> bool:
-    if not collection.located.any() or wanted.is_empty():
+def _worth_asking(wanted: pl.DataFrame, context: Context) -> bool:
+    if wanted.is_empty() or not len(points := context.density.points):
         return not wanted.is_empty()
     # Where other people's located pictures all come from one area, the collection is about that area.
-    points = points_of(collection.items.select("lat", "lon").filter(collection.located))
+    collection = context.collection
     one_area = np.quantile(metres_between(points, np.median(points, axis=0)), 0.95) < NOT_KNOWN_BEYOND_M
-    strangers = not np.isin(wanted["user"].to_numpy(), collection.users[collection.located]).all()
+    strangers = (
+        collection.located.any() and not np.isin(wanted["user"].to_numpy(), collection.users[collection.located]).all()
+    )
     return len(wanted) >= _FEWEST_BESIDE_GPS and not (one_area and strangers)
 
 

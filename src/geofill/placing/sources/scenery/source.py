@@ -70,7 +70,7 @@ def _on_one_axis(steps: pl.DataFrame) -> pl.DataFrame:
 
 def _trips(steps: pl.DataFrame, vectors: Matrix, evidence: pl.DataFrame, query: Query) -> Iterator[pl.DataFrame]:
     """The components of each `step`, with their positions and reasons, for one user after another."""
-    places, model, anchored = shipped_places(), shipped_trip_model(), bool(query.collection.located.any())
+    places, model, anchored = shipped_places(), shipped_trip_model(), len(query.context.density.points) > 0
     travel, start = Travel(places), 0
     usual = _usual_places(query, places, travel)
     for own in steps.partition_by("user", maintain_order=True):
@@ -105,7 +105,7 @@ def _trips(steps: pl.DataFrame, vectors: Matrix, evidence: pl.DataFrame, query: 
 
 def _usual_places(query: Query, places: Places, travel: Travel) -> Matrix:
     """By how much the collection's located pictures raise each place above the prior."""
-    if not query.collection.located.any():
+    if not len(query.context.density.points):
         return np.ones_like(places.prior)
     spots = query.context.density.spots(_COARSE_LEVEL)
     nearest = places.metres_from(spots.points).argmin(axis=1)
