@@ -13,8 +13,8 @@ from PIL import Image
 import geofill
 from geofill.api.library import open_library
 from geofill.api.review import ReviewedLibrary
-from geofill.reviewing.desk import Desk
 from geofill.reviewing.server import listen, serving
+from geofill.reviewing.session import ReviewSession
 from geofill.runtime.folders import cache_folder, state_folder
 from geofill.simulating.files import write_mp4
 from tests.reviewing.conftest import Client
@@ -170,8 +170,8 @@ def test_a_second_listing_has_what_was_added_trashed_and_deleted(me, gpx, tmp_pa
 
 
 def test_review_shows_thumbnails_and_writes_a_move(me, gpx):
-    desk = Desk(ReviewedLibrary(open_library(me.address, {"pictures": False})))
-    with listen(0) as listener, serving(desk, listener) as address:
+    session = ReviewSession(ReviewedLibrary(open_library(me.address, {"pictures": False})))
+    with listen(0) as listener, serving(session, listener) as address:
         page = Client(address)
         for size in ("thumbnail", "preview"):
             assert Image.open(io.BytesIO(page.ask(f"items/0/{size}"))).format == "JPEG"

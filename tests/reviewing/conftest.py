@@ -14,8 +14,8 @@ from PIL import ExifTags, Image
 import geofill
 from geofill.api.library import open_library
 from geofill.api.review import ReviewedLibrary
-from geofill.reviewing.desk import Desk
 from geofill.reviewing.server import listen, serving
+from geofill.reviewing.session import ReviewSession
 
 MARKUP = "</script><img src=x onerror=document.title='run'>"
 
@@ -85,7 +85,7 @@ class Client:
 
     def post(self, path, status=200, **fields):
         overview = self.ask("overview")
-        seen = {name: overview[name] for name in ("revision", "edition")}
+        seen = {name: overview[name] for name in ("revision", "edition")} | {"window": "first"}
         return self.ask(path, json.dumps(seen | fields).encode(), status)
 
     def items(self):
@@ -106,8 +106,8 @@ def serve():
     with ExitStack() as stack:
 
         def serve(folder):
-            desk = Desk(ReviewedLibrary(open_library(folder)))
-            return Client(stack.enter_context(serving(desk, stack.enter_context(listen(0)))))
+            session = ReviewSession(ReviewedLibrary(open_library(folder)))
+            return Client(stack.enter_context(serving(session, stack.enter_context(listen(0)))))
 
         yield serve
 

@@ -14,37 +14,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import geofill
-
-
-def visit(page, address):
-    page.goto(address)
-    page.wait_for_selector("body.ready")
-
-
-def tile(page, name):
-    return page.get_by_role("option", name=re.compile(f"^{re.escape(name)},"))
-
-
-def choose(page, name, **options):
-    tile(page, name).click(**options)
-
-
-def until_drawn(page):
-    """The map follows a selection, and repaints its marks, over the next few frames."""
-    page.evaluate("async () => { for (let n = 0; n < 20; n++) await new Promise(requestAnimationFrame); }")
-
-
-def expect_state(page, name, state):
-    expect(tile(page, name)).to_have_accessible_name(re.compile(f", {state},"))
-
-
-def drag_pin(page, right, down):
-    box = page.locator(".pin.current").bounding_box()
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.mouse.move(x, y)
-    page.mouse.down()
-    page.mouse.move(x + right, y + down, steps=3)
-    page.mouse.up()
+from tests.reviewing.browsing import choose, drag_pin, expect_state, tile, until_drawn, visit
 
 
 def test_accept_drag_restart_and_write(page, start, library):
@@ -96,7 +66,7 @@ def test_keyboard_alone_places_a_session_by_name_and_undoes_it(page, serve, libr
     page.keyboard.press("/")
     page.keyboard.type("Siena")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("button", name="Place 3 photos here")).to_be_visible()
+    expect(page.get_by_role("button", name="Place 3 photos in Siena")).to_be_visible()
     page.keyboard.press("Enter")
     expect_state(page, "other0.jpg", "Placed by you")
     assert client.items()["other1.jpg"]["lat"] == pytest.approx(43.32, abs=0.02)
@@ -105,8 +75,8 @@ def test_keyboard_alone_places_a_session_by_name_and_undoes_it(page, serve, libr
     expect_state(page, "other0.jpg", "(Unsure|Not known)")
     for key in ("Escape", "Home", "ArrowRight", "r", "r"):
         page.keyboard.press(key)
-    expect_state(page, "near.jpg", "Rejected")
-    assert [name for name, item in client.items().items() if item["state"] == "rejected"] == ["later.jpg", "near.jpg"]
+    expect_state(page, "gap0.jpg", "Rejected")
+    assert [name for name, item in client.items().items() if item["state"] == "rejected"] == ["gap0.jpg", "later.jpg"]
 
 
 def test_filters_links_and_text(page, serve, library, markup):
@@ -262,7 +232,7 @@ def test_a_crowd_and_a_box_are_selected_and_a_tile_is_dropped_on_the_map(page, s
     pin = page.locator(".marker:has(.current)").bounding_box()
     page.keyboard.press("Escape")
     page.mouse.click(pin["x"], pin["y"])
-    page.get_by_role("button", name="Accept 20").click()
+    page.get_by_role("button", name="Accept 20").last.click()
     expect_state(page, "2.jpg", "Accepted")
 
     page.keyboard.press("Escape")

@@ -12,6 +12,7 @@ import geofill
 from geofill.core.items import conform
 from geofill.reading.media.assemble import SCANNED
 from geofill.reviewing.rules import cleared, statement_for
+from geofill.reviewing.wording import in_page_words
 from geofill.runtime.folders import cache_folder
 from geofill.storing.statements import Option
 
@@ -50,11 +51,14 @@ def test_bad_requests_change_nothing(serve, library):
     for items in ([-1], [9999], ["0"], 3):
         client.post("verdicts", verdict="rejected", items=items, status=400)
     client.decide("liked", "gap0.jpg", status=400)
-    client.decide("rejected", "gap0.jpg", revision=-1, status=409)
+    client.decide("rejected", "gap0.jpg", edition="another", status=409)
+    client.decide("pinned", "gap0.jpg", position=[43, 11], radius=-1, place="Siena", status=400)
+    for name, content in (("notes.gpx", "bm90ZXM="), ("notes.gpx", "?"), ("", "")):
+        client.post("track", name=name, content=content, status=400)
     client.post("write", status=409)
     for url in ("javascript:alert(1)", "https://a.example; script-src */{z}/{x}/{y}", "https://a.example/tiles"):
         client.post("tiles", url=url, credit="", status=400)
-    assert b"DEVICE=+2:07:00" in client.post("clocks", clock=before["other0.jpg"]["clock"], ahead="soon", status=400)
+    assert b"such as +2:07:00" in client.post("clocks", clock=before["other0.jpg"]["clock"], ahead="soon", status=400)
     assert client.items() == before == serve(library).items()
 
 
@@ -76,15 +80,14 @@ def test_a_wide_guess_stays_off_the_map_and_cannot_be_accepted(serve, library):
 def test_undo_takes_back_each_decision_and_what_followed_from_it(serve, library):
     client = serve(library)
     history = [client.items()]
-    for verdict, position in (("rejected", None), ("accepted", None), ("moved", [43.47, 11.9]), (None, None)):
+    for verdict, position in (("rejected", None), ("accepted", None), ("moved", [43.47, 11.9]), ("reset", None)):
         client.decide(verdict, "gap0.jpg", position=position)
         history.append(client.items())
     assert [each["gap0.jpg"]["state"] for each in history] == ["unsure", "rejected", "accepted", "yours", "unsure"]
     assert [each["gap1.jpg"]["state"] for each in history] == ["unsure", "unsure", "unsure", "confident", "unsure"]
     for earlier in reversed(history[:-1]):
         client.post("undo")
-        now = client.items()
-        assert {name: now[name]["state"] for name in now} == {name: earlier[name]["state"] for name in now}
+        assert client.items() == earlier
     assert not client.post("undo")["undone"]
 
 
@@ -117,7 +120,7 @@ def test_the_preview_is_the_command_lines_and_is_what_gets_written(serve, librar
     client.decide("accepted", "gap0.jpg")
     client.decide("rejected", "near.jpg")
     lines = client.post("plan", options=["embed"])["lines"]
-    assert lines == run("write", library, "--embed", "--dry-run").stdout.splitlines()
+    assert lines == in_page_words(run("write", library, "--embed", "--dry-run").stdout.splitlines())
     client.decide("rejected", "gap1.jpg")
     client.post("write", status=409)
 

@@ -50,7 +50,15 @@ def run_locate(inputs: Inputs, **options: Unpack[LocateOptions]) -> Run:
     if out is not None and report:
         from geofill.reviewing.report import write_report
 
-        write_report(Path(out), run.items, run.tracks, run.placement, run.loaded.picture_files, run.loaded.names)
+        write_report(
+            Path(out),
+            run.items,
+            run.tracks,
+            run.placement,
+            run.decisions.verdicts,
+            run.loaded.picture_files,
+            run.loaded.names,
+        )
     elif out is not None:
         export(_rows(run, everything=options.get("all", False)), out, items=run.items, folders=run.loaded.names)
         if options.get("candidates"):

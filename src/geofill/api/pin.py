@@ -1,7 +1,6 @@
 """`geofill.pin`: says where files, folders or albums are."""
 
 import os
-import re
 from typing import NamedTuple
 
 import polars as pl
@@ -10,6 +9,7 @@ from geofill.api.inputs import Inputs, Loaded, load_inputs, several
 from geofill.core.errors import InputError
 from geofill.core.geo import metres_between, points_of, to_points
 from geofill.core.items import conform
+from geofill.reading.tables.coordinates import read_coordinates
 from geofill.storing.decisions import PINS, VERDICTS, read_decisions, save_decisions
 from geofill.text.units import read_metres, spell_metres
 
@@ -18,9 +18,6 @@ Place = str | tuple[float, float]
 _POINT_RADIUS_M = 25.0
 _CLEAR_CHANCE = 0.8
 _SAME_M = 2.5
-_COORDINATES = re.compile(
-    r"\(?\s*([-+−]?[\d.]+)°?\s*([NS]?)\s*[,;\s]\s*([-+−]?[\d.]+)°?\s*([EW]?)\s*\)?", re.IGNORECASE
-)
 
 
 class Pin(NamedTuple):
@@ -76,10 +73,7 @@ def run_pin(
     if new is None and not undo:
         return Pinned(_listed(decisions.pins, items), 0)
 
-    # What an earlier pin has stored must not outlive it.
-    stored = items.filter(source="estimate").join(decisions.pins, on="id")
-    from_pin = metres_between(points_of(stored), to_points(stored["pin_lat"], stored["pin_lon"]))
-    outdated = stored.filter(from_pin < _SAME_M).select("id", outdated_lat="lat", outdated_lon="lon")
+    outdated = stored_from(decisions.pins, items)
     if new is None:
         save_decisions(items, conform(decisions.pins.select("id"), PINS), outdated)
         return Pinned(_listed(decisions.pins, items), 0)
@@ -95,6 +89,13 @@ def run_pin(
     return Pinned(_listed(pins, items), len(items) - len(pins))
 
 
+def stored_from(pins: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """`OUTDATED`: the positions that these pins have put in files, which must not outlive them."""
+    stored = items.filter(source="estimate").join(pins, on="id")
+    from_pin = metres_between(points_of(stored), to_points(stored["pin_lat"], stored["pin_lon"]))
+    return stored.filter(from_pin < _SAME_M).select("id", outdated_lat="lat", outdated_lon="lon")
+
+
 def find_place(at: Place, radius: str | float | None, gazetteer: str | os.PathLike[str] | None) -> Pin:
     """Raises an `InputError` that lists the choices, unless one of them is far the likeliest."""
     text = at.strip() if isinstance(at, str) else ", ".join(f"{degrees:.7f}" for degrees in at)
@@ -105,14 +106,9 @@ def find_place(at: Place, radius: str | float | None, gazetteer: str | os.PathLi
 
 
 def _at_coordinates(text: str) -> Pin | None:
-    if not (found := _COORDINATES.fullmatch(text)):
+    if not (found := read_coordinates(text)):
         return None
-    try:
-        lat, lon = (
-            float(found[n].replace("−", "-")) * (-1 if found[n + 1].upper() in ("S", "W") else 1) for n in (1, 3)
-        )
-    except ValueError:
-        return None
+    lat, lon = found
     if abs(lat) > 90 or abs(lon) > 180 or lat == lon == 0:
         raise InputError(f"--at {text}: expected a latitude up to 90 and then a longitude up to 180, not both 0")
     return Pin(f"{lat:.5f}, {lon:.5f}", lat, lon, _POINT_RADIUS_M)

@@ -9,7 +9,6 @@ from dataclasses import replace
 from datetime import date, datetime, time
 from itertools import product
 from pathlib import PurePath
-from zoneinfo import available_timezones
 
 import polars as pl
 
@@ -17,7 +16,7 @@ from geofill.core.errors import InputError
 from geofill.core.items import DATE_ONLY, NAMELESS, RECORDED
 from geofill.placing.rules import ClockRule, CompanionRule, Rules, SameMoment, Scope
 from geofill.storing.statements import Option, Statement
-from geofill.text.times import DAY_S, read_offset
+from geofill.text.times import DAY_S, read_offset, read_zone
 
 _DATE = re.compile(r"(\d{4})(?:[-:/.](\d\d?)(?:[-:/.](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d))?)?)?)?")
 _DEVICES_LISTED = 20
@@ -107,7 +106,7 @@ def read_clock(statement: Statement, devices: pl.Series) -> ClockRule:
     text, scope = split_dates(statement.text)[0], scope_of(statement)
     name, equals, value = text.rpartition("=")
     ahead_s = read_offset(value)
-    zone = None if ahead_s is not None else _read_zone(value)
+    zone = None if ahead_s is not None else read_zone(value)
     if ahead_s is None and zone is None:
         raise InputError(
             f"{statement}: expected DEVICE=+2:07:00 (how far its clock is ahead; also -9h or +365d 1:00) "
@@ -180,11 +179,6 @@ def _split_names(text: str, devices: pl.Series) -> list[str]:
     whole: Sequence[str] = sorted(with_plus, key=len, reverse=True)
     pattern = "".join(rf"\s*{re.escape(name)}\s*(?=\+|$)|" for name in whole) + r"[^+]+"
     return re.findall(pattern, text, re.IGNORECASE)
-
-
-def _read_zone(text: str) -> str | None:
-    zones = {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
-    return zones.get(text.strip().lower().replace(" ", "_"))
 
 
 def split_dates(typed: str) -> tuple[str, str]:

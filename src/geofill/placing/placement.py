@@ -11,6 +11,7 @@ DETAILED_ESTIMATES = pl.Schema(
     {
         **ESTIMATES,
         "cause": pl.String(),  # why it is not confident, in words that many items share
+        "code": pl.String(),  # of that cause: a `status.Cause`
         "question": pl.String(),  # whose answer would make it confident, with the options that give the answer
         "before": pl.String(),  # ids of the anchors around it in time; null for a track point
         "after": pl.String(),

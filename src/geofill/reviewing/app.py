@@ -14,31 +14,43 @@ from starlette.routing import Mount, Route
 
 from geofill.core.errors import GeofillError, InputError
 from geofill.reviewing import thumbnails
-from geofill.reviewing.desk import Desk, StalePage
 from geofill.reviewing.details import details_of
 from geofill.reviewing.overview import overview_json, tracks_json
-from geofill.reviewing.places import find_places, towns_in
-from geofill.reviewing.requests import WRITE_OPTIONS, Body, Requests
-from geofill.reviewing.sheet import Sheet
+from geofill.reviewing.requests import Body, Requests
+from geofill.reviewing.search import find_places
+from geofill.reviewing.session import ReviewSession, StalePage
+from geofill.reviewing.table import ItemTable
 from geofill.reviewing.template import LOCKED_DOWN, MEDIA_TYPES, linked_page, page_files
 from geofill.reviewing.tiles import read_tiles
+from geofill.reviewing.towns import towns_in
+from geofill.reviewing.wording import WRITE_OPTIONS
 
 _MOST_TRACK_POINTS = 300_000
 _KEEP = {"Cache-Control": "private, max-age=86400"}
 
 
-def make_app(desk: Desk, token: str) -> Starlette:
-    requests = Requests(desk)
-    posts = (requests.verdicts, requests.undo, requests.clocks, requests.plan, requests.write, requests.tiles)
+def make_app(session: ReviewSession, token: str) -> Starlette:
+    requests = Requests(session)
+    posts = (
+        requests.verdicts,
+        requests.undo,
+        requests.clocks,
+        requests.track,
+        requests.settle,
+        requests.news,
+        requests.plan,
+        requests.write,
+        requests.tiles,
+    )
     routes = [
         Route("/page/{name:path}", _page_file),
-        Route("/overview", partial(_overview, desk)),
-        Route("/tracks", lambda _: _json(tracks_json(desk.library.tracks, _MOST_TRACK_POINTS))),
-        Route("/items/{item:int}", partial(_details, desk)),
-        Route("/items/{item:int}/thumbnail", partial(_picture, desk, large=False)),
-        Route("/items/{item:int}/preview", partial(_picture, desk, large=True)),
+        Route("/overview", partial(_overview, session)),
+        Route("/tracks", lambda _: _json(tracks_json(session.library.tracks, _MOST_TRACK_POINTS))),
+        Route("/items/{item:int}", partial(_details, session)),
+        Route("/items/{item:int}/thumbnail", partial(_picture, session, large=False)),
+        Route("/items/{item:int}/preview", partial(_picture, session, large=True)),
         Route("/towns", _towns),
-        Route("/places", lambda request: _json(find_places(request.query_params.get("text", "")).write_json())),
+        Route("/places", partial(_places, session)),
         *(Route(f"/{post.__name__}", partial(_post, post), methods=["POST"]) for post in posts),
     ]
     return Starlette(
@@ -68,44 +80,46 @@ async def _page_file(request: Request) -> Response:
     return Response(path.read_bytes(), media_type=MEDIA_TYPES[path.suffix], headers=_KEEP)
 
 
-def _overview(desk: Desk, _: Request) -> Response:
-    with desk.turn():
-        library = desk.library
-        facts = desk.standing | {
+def _overview(session: ReviewSession, request: Request) -> Response:
+    with session.turn():
+        library = session.library
+        facts = session.standing(request.query_params.get("window", "")) | {
             "title": library.title,
             "remark": library.options,
-            "edition": desk.edition,
+            "edition": session.edition,
             "tracked": len(library.tracks) > 0,
             "tiles": read_tiles().for_page(),
             "writeOptions": {name: text for name, text in WRITE_OPTIONS.items() if library.takes(name)},
         }
-        return _json(
-            overview_json(desk.sheet, library.items["path"].is_not_null(), library.decisions.statements, **facts)
-        )
+        return _json(overview_json(session.table, library.items["path"].is_not_null(), **facts))
 
 
-def _item(sheet: Sheet, request: Request) -> int:
-    if request.path_params["item"] >= len(sheet.items):
+def _item(table: ItemTable, request: Request) -> int:
+    if request.path_params["item"] >= len(table.items):
         raise HTTPException(404, "No such item in this library.")
     return int(request.path_params["item"])
 
 
-def _details(desk: Desk, request: Request) -> Response:
-    sheet = desk.sheet
-    return _json(details_of(sheet, pl.Series([_item(sheet, request)])).write_ndjson())
+def _details(session: ReviewSession, request: Request) -> Response:
+    table = session.table
+    return _json(details_of(table, pl.Series([_item(table, request)])).write_ndjson())
 
 
-def _picture(desk: Desk, request: Request, *, large: bool) -> Response:
-    sheet = desk.sheet
-    if request.query_params.get("edition", desk.edition) != desk.edition:
+def _picture(session: ReviewSession, request: Request, *, large: bool) -> Response:
+    table = session.table
+    if request.query_params.get("edition", session.edition) != session.edition:
         raise HTTPException(404, "The library has changed.")
     try:
-        file = desk.library.picture_file(sheet.items["path"][_item(sheet, request)], large=large)
+        file = session.library.picture_file(table.items["path"][_item(table, request)], large=large)
         return Response(
             (thumbnails.preview if large else thumbnails.thumbnail)(file), media_type="image/jpeg", headers=_KEEP
         )
     except (InputError, OSError) as error:
         raise HTTPException(404, "The file has no picture that can be shown.") from error
+
+
+def _places(session: ReviewSession, request: Request) -> Response:
+    return _json(find_places(request.query_params.get("text", ""), session.table.positions).write_json())
 
 
 def _towns(request: Request) -> Response:

@@ -1,30 +1,35 @@
 """What the page loads first, as JSON in columns, which is small and quick to parse."""
 
 import json
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
 
 import polars as pl
 
+from geofill.placing.rules import Scope
 from geofill.reviewing.rules import said_about
-from geofill.reviewing.sheet import Sheet
-from geofill.storing.statements import Option, Statement
-from geofill.text.times import offset_text
+from geofill.reviewing.table import ItemTable
+from geofill.storing.statements import Option
+from geofill.text.times import offset_text, spell_error
 
 _TRACK_PAUSE_S = 3600  # no line is drawn across a longer one
 
 
-def overview_json(sheet: Sheet, pictured: pl.Series, statements: Sequence[Statement] = (), **facts: object) -> str:
-    devices = sheet.layout["device"].unique().sort()
-    columns = sheet.layout.select(
+def overview_json(table: ItemTable, pictured: pl.Series, **facts: object) -> str:
+    devices = table.layout["device"].unique().sort()
+    columns = table.layout.select(
         "name",
         pl.col("device").cast(pl.Enum(devices)).to_physical(),
         "time",
+        "ahead",
         "session",
+        "album",
         "clock",
-        video=sheet.items["media"].eq_missing("video").cast(pl.UInt8),
+        video=table.items["media"].eq_missing("video").cast(pl.UInt8),
         pictured=pictured.cast(pl.UInt8),
-    ).hstack(for_page(sheet.positions).drop("item"))
-    facts |= {"devices": devices.to_list(), "clocks": _clocks(sheet, statements), "order": sheet.order().to_list()}
+    ).hstack(for_page(table.positions).drop("item"))
+    facts |= {"devices": devices.to_list(), "clocks": _clocks(table), "order": table.order().to_list()}
+    facts |= {"albums": _album_names(table), "namedTracks": _named_tracks(table)}
     return with_json(facts, columns=columns_json(columns))
 
 
@@ -58,10 +63,31 @@ def tracks_json(tracks: pl.DataFrame, most_points: int) -> str:
     return json.dumps(lines["points"].to_list(), separators=(",", ":"))
 
 
-def _clocks(sheet: Sheet, statements: Sequence[Statement]) -> list[dict[str, object]]:
-    clocks = sheet.placement.clocks
-    ids = clocks["pairs"].explode().drop_nulls().arr.explode()
-    number = {name: item for name, item in zip(ids, sheet.numbers_of(ids), strict=True) if item is not None}
+def _album_names(table: ItemTable) -> dict[int, str]:
+    albums = table.layout.unique("album").select("album", pl.col("folder").str.extract(r"([^/]*)$"))
+    return dict(albums.iter_rows())
+
+
+def _named_tracks(table: ItemTable) -> list[dict[str, object]]:
+    """The remembered tracks, each with the albums that it was given for."""
+    albums = table.layout.unique("album")
+    return [
+        {
+            "name": os.path.basename(one.text),
+            "albums": albums.filter(Scope(folders=one.folders, excepted=one.excepted).holds_for(pl.col("id")))[
+                "album"
+            ].to_list(),
+        }
+        for one in table.statements
+        if one.option is Option.TRACK
+    ]
+
+
+def _clocks(table: ItemTable) -> list[dict[str, object]]:
+    clocks, statements = table.placement.clocks, table.statements
+    numbered = pl.DataFrame({side.name: table.numbers_of(side) for side in table.pairs}).drop_nulls()
+    numbered = numbered.group_by(table.layout["clock"].gather(numbered["own"])).agg(pl.concat_list("own", "other"))
+    pairs = dict(numbered.iter_rows())
     return [
         {
             **{name: clock[name] for name in ("device", "items", "summary", "basis", "companion", "together")},
@@ -70,7 +96,11 @@ def _clocks(sheet: Sheet, statements: Sequence[Statement]) -> list[dict[str, obj
             "company": next(
                 (one.option.name.lower() for one in said_about(clock, statements, Option.TOGETHER, Option.APART)), None
             ),
-            "pairs": [[number[a], number[b]] for a, b in clock["pairs"] or () if a in number and b in number],
+            "plausible": [
+                [offset_text(error), spell_error(error) if round(error) else "Right"]
+                for error in clock["plausible_s"] or ()
+            ],
+            "pairs": pairs.get(number, []),
         }
-        for clock in clocks.iter_rows(named=True)
+        for number, clock in enumerate(clocks.iter_rows(named=True))
     ]

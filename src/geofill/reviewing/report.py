@@ -13,12 +13,13 @@ from geofill.placing.placement import Placement
 from geofill.placing.settings import Settings
 from geofill.reviewing.details import details_of
 from geofill.reviewing.overview import overview_json, tracks_json, with_json
-from geofill.reviewing.places import towns_around
-from geofill.reviewing.sheet import Sheet
+from geofill.reviewing.table import ItemTable
 from geofill.reviewing.template import BASE_MAP, PAGE, base64_of, whole_page
 from geofill.reviewing.thumbnails import THUMBNAIL_PX, render
+from geofill.reviewing.towns import towns_around
 from geofill.runtime.progress import progress
 from geofill.runtime.workers import map_guarded
+from geofill.storing.decisions import Decisions
 from geofill.writing.exports.export import replacing
 from geofill.writing.exports.sharing import json_with_relative_paths
 
@@ -34,23 +35,24 @@ def write_report(
     items: pl.DataFrame,
     tracks: pl.DataFrame,
     placement: Placement,
+    verdicts: pl.DataFrame,
     files: PictureFiles,
     folders: Sequence[str],
 ) -> None:
     shown = _sample(items, placement)
-    verdicts = placement.estimates.filter(method="review").with_columns(verdict=pl.col("reason").str.extract(r"(\w+)"))
-    sheet = Sheet.of(shown, placement, verdicts, Settings.session_gap_s)
-    details = details_of(sheet, sheet.layout["item"])
-    thumbnails = _thumbnails(sheet, files)
-    pictured = sheet.layout["item"].is_in(list(thumbnails))
+    applied = verdicts.join(placement.estimates.filter(method="review"), on="id", how="semi")
+    table = ItemTable.of(shown, placement, Decisions(applied), Settings.session_gap_s)
+    details = details_of(table, table.layout["item"])
+    thumbnails = _thumbnails(table, files)
+    pictured = table.layout["item"].is_in(list(thumbnails))
     remark = f"an even sample of {len(items):,}; a CSV export has them all" if len(shown) < len(items) else ""
     facts = {"title": path.stem, "remark": remark, "edition": "", "tracked": len(tracks) > 0}
     data = with_json(
         {"thumbnails": thumbnails, "baseMap": base64_of((PAGE / BASE_MAP).read_bytes())},
-        overview=overview_json(sheet, pictured, (), **facts),
+        overview=overview_json(table, pictured, **facts),
         details=details.write_json(),
         tracks=tracks_json(tracks, _MOST_TRACK_POINTS),
-        towns=towns_around(sheet.positions).write_json(),
+        towns=towns_around(table.positions).write_json(),
     )
     with replacing(path) as file:
         file.write(whole_page(json_with_relative_paths(data, folders)).encode())
@@ -71,10 +73,10 @@ def _sample(items: pl.DataFrame, placement: Placement) -> pl.DataFrame:
     return items[_first_choice(items["id"].is_in(placement.estimates["id"].implode()), MOST_ITEMS)]
 
 
-def _thumbnails(sheet: Sheet, files_of: PictureFiles) -> dict[int, str]:
-    table = sheet.positions.with_columns(sheet.items["path"]).drop_nulls("path")
-    table = table[_first_choice(table["state"] != "fix", MOST_THUMBNAILS)]
-    files = list(zip(table["item"], files_of(table["path"].to_list()), strict=True))
+def _thumbnails(table: ItemTable, files_of: PictureFiles) -> dict[int, str]:
+    rows = table.positions.with_columns(table.items["path"]).drop_nulls("path")
+    rows = rows[_first_choice(rows["state"] != "fix", MOST_THUMBNAILS)]
+    files = list(zip(rows["item"], files_of(rows["path"].to_list()), strict=True))
     side = THUMBNAIL_PX if len(files) <= _LARGE_THUMBNAILS_UP_TO else THUMBNAIL_PX // 2
     made: dict[int, str] = {}
     with progress("Making thumbnails", len(files)) as advance:

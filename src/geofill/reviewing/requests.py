@@ -1,27 +1,21 @@
 """Checks what the page asks to be done, and answers in JSON."""
 
+import base64
 import json
-from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
-import polars as pl
-
 from geofill.core.errors import InputError
-from geofill.placing.timeline.stamps import read_stamps
-from geofill.reviewing.desk import Desk, Outcome, StalePage, WritePlan
 from geofill.reviewing.overview import columns_json, for_page, with_json
 from geofill.reviewing.rules import cleared, statement_for
+from geofill.reviewing.session import ReviewSession, Window
 from geofill.reviewing.tiles import allow_tiles, set_tile_server
+from geofill.reviewing.verdicts import Action, Target
+from geofill.reviewing.wording import WRITE_OPTIONS, in_page_words
 from geofill.storing.statements import Option
-from geofill.text.times import offset_text
+from geofill.text.times import offset_text, read_offset, read_zone
 
-WRITE_OPTIONS = {
-    "embed": "Write inside the files, where that is safe, and not to sidecars",
-    "lightroom": "Name new sidecars as Lightroom does",
-    "times": "Also write corrected capture times",
-    "places": "Also write city, region and country",
-    "altitude": "Also write the track's altitude",
-}
+_WIDEST_M = 20_000_000
 
 
 class Body:
@@ -40,13 +34,31 @@ class Body:
         values = self.one(name, list)
         return self._checked(name, length in (None, len(values)) and all(_is_in(value, allowed) for value in values))
 
-    def position(self) -> tuple[float, float]:
+    def window(self) -> Window:
+        return Window(self.one("window", str), self.one("revision", int), self.one("edition", str))
+
+    def ahead(self) -> str | None:
+        text: str | None = self.one("ahead", str, type(None))
+        if text is not None and read_offset(text) is None and read_zone(text) is None:
+            raise InputError(f"“{text}” is neither a difference such as +2:07:00 nor a zone such as Europe/Berlin.")
+        return text and text.strip()
+
+    def content(self) -> bytes:
+        try:
+            return base64.b64decode(self.one("content", str), validate=True)
+        except ValueError as error:
+            raise InputError("the request's `content` is not Base64") from error
+
+    def target(self, action: Action) -> Target:
         values = self.one("position", list)
         self._checked("position", len(values) == 2 and all(type(value) in (int, float) for value in values))
         lat, lon = self._checked("position", abs(values[0]) <= 90 and abs(values[1]) <= 180)
         if lat == lon == 0:
             raise InputError("0, 0 stands for no position in photo files: choose a point beside it.")
-        return float(lat), float(lon)
+        if action is Action.MOVED:
+            return Target(float(lat), float(lon))
+        radius_m = self._checked("radius", 0 < self.one("radius", int, float) <= _WIDEST_M)
+        return Target(float(lat), float(lon), float(radius_m), self.one("place", str))
 
     def _checked(self, name: str, valid: bool) -> Any:
         if not valid:
@@ -59,52 +71,64 @@ def _is_in(value: object, allowed: range | list[str]) -> bool:
 
 
 class Requests:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._previewed: dict[int, WritePlan] = {}  # the last plan, by the revision that it was made for
+    def __init__(self, session: ReviewSession) -> None:
+        self._session = session
 
     def verdicts(self, body: Body) -> str:
-        with self._turn(body):
-            verdict = body.choice("verdict", "accepted", "rejected", "moved", None)
-            numbers = body.many("items", range(len(self._desk.sheet.items)))
-            outcome = self._desk.decide(verdict, numbers, body.position() if verdict == "moved" else None)
-            return self._answer(outcome, decided=len(outcome.items))
+        with self._session.turn(window := body.window()):
+            action = Action(body.choice("verdict", *Action))
+            numbers = body.many("items", range(len(self._session.table.items)))
+            target = body.target(action) if action in (Action.MOVED, Action.PINNED) else None
+            return self._answer(window, decided=len(self._session.decide(window, action, numbers, target)))
 
     def undo(self, body: Body) -> str:
-        with self._turn(body):
-            outcome = self._desk.undo()
-            return self._answer(outcome, undone=outcome is not None, items=outcome and outcome.items)
+        with self._session.turn(window := body.window()):
+            undone, items = self._session.undo(window)
+            return self._answer(window, undone=undone, items=items)
+
+    def settle(self, body: Body) -> str:
+        self._session.settle()
+        return "{}"
+
+    def news(self, body: Body) -> str:
+        """What has changed since the window last heard."""
+        with self._session.turn():
+            return self._answer(body.window())
 
     def clocks(self, body: Body) -> str:
-        with self._turn(body):
-            sheet, prefix, said = self._desk.sheet, self._desk.library.prefix, self._desk.library.decisions.statements
-            number = body.one("clock", int)
-            if number not in sheet.layout["clock"].drop_nulls().unique().to_list():
+        with self._session.turn(window := body.window()):
+            table, library = self._session.table, self._session.library
+            if not (clock := self._session.clock(window, body.one("clock", int))):
                 raise InputError("None of this folder's photos has that clock.")
-            clock = sheet.placement.clocks.row(number, named=True)
+            said, about = library.decisions.statements, partial(statement_for, clock, table.items, library.prefix)
             if "company" in body.fields:
                 kind = body.choice("company", "together", "apart", None)
                 kept = cleared(clock, said, Option.TOGETHER, Option.APART)
-                new = [statement_for(clock, sheet.items, prefix, Option[kind.upper()])] if kind else []
+                new, subject = [about(Option[kind.upper()])] if kind else [], "companion"
             else:
-                ahead = self._ahead_by_pair(body) if "same" in body.fields else body.one("ahead", str, type(None))
+                ahead = self._ahead_by_pair(body) if "same" in body.fields else body.ahead()
                 kept = cleared(clock, said, Option.CLOCK)
-                new = [statement_for(clock, sheet.items, prefix, Option.CLOCK, ahead.strip())] if ahead else []
-            self._desk.set_statements(kept + new)
-            return self._answer()
+                new, subject = [about(Option.CLOCK, ahead)] if ahead else [], "clock"
+            self._session.set_statements(window, kept + new, f"the decision on the {subject} of {clock['device']}")
+            return self._answer(window)
+
+    def track(self, body: Body) -> str:
+        with self._session.turn(window := body.window()):
+            library, name = self._session.library, body.one("name", str)
+            new = library.keep_track(name, body.content())
+            kept = [one for one in library.decisions.statements if one.text != new.text]
+            self._session.set_statements(window, [*kept, new], f"adding the track {name}")
+            return self._answer(window)
 
     def plan(self, body: Body) -> str:
-        with self._turn(body):
-            plan = self._desk.plan_write(body.many("options", list(WRITE_OPTIONS)))
-            self._previewed = {self._desk.revision: plan}
-            return self._answer(lines=plan.lines, files=plan.files)
+        window, options = body.window(), body.many("options", list(WRITE_OPTIONS))
+        with self._session.turn():
+            plan = self._session.plan_write(window, options)
+            return self._answer(window, lines=in_page_words(plan.lines), files=plan.files)
 
     def write(self, body: Body) -> str:
-        """Writes only the plan that this page previewed, and only if nothing was decided since."""
-        with self._turn(body):
-            if not (plan := self._previewed.get(self._desk.revision)):
-                raise StalePage("Something changed since this preview, so nothing was written. Open Write again.")
-            return self._answer(lines=self._desk.write(plan))
+        with self._session.turn(window := body.window()):
+            return self._answer(window, lines=in_page_words(self._session.write(window)))
 
     def tiles(self, body: Body) -> str:
         if "url" in body.fields:
@@ -113,18 +137,14 @@ class Requests:
             tiles = allow_tiles(body.one("host", str), body.one("on", bool))
         return json.dumps(tiles.for_page())
 
-    def _turn(self, body: Body) -> AbstractContextManager[None]:
-        return self._desk.turn(body.one("revision", int), body.one("edition", str))
-
     def _ahead_by_pair(self, body: Body) -> str:
-        sheet = self._desk.sheet
-        own, other = body.many("same", range(len(sheet.items)), length=2)
-        ahead = read_stamps(sheet.items["taken"][[own]]).select(pl.col("wall") - sheet.layout["time"][[other]]).item()
-        if ahead is None:
+        layout = self._session.table.layout
+        own, other = body.many("same", range(len(layout)), length=2)
+        if layout["time"][own] is None or layout["time"][other] is None:
             raise InputError("Both photos need a time.")
-        return offset_text(ahead)
+        return offset_text(layout["time"][own] + layout["ahead"][own] - layout["time"][other])
 
-    def _answer(self, outcome: Outcome | None = None, **values: object) -> str:
-        changes = outcome.changes if outcome else None
+    def _answer(self, window: Window, **values: object) -> str:
+        changes = self._session.changes_for(window)
         ready = {} if changes is None else {"changes": columns_json(for_page(changes))}
-        return with_json(values | {"standing": self._desk.standing}, **ready)
+        return with_json(values | {"standing": self._session.standing(window.name)}, **ready)

@@ -10,8 +10,8 @@ import uvicorn
 
 from geofill.core.errors import InputError
 from geofill.reviewing.app import make_app
-from geofill.reviewing.desk import Desk
 from geofill.reviewing.guard import Guard
+from geofill.reviewing.session import ReviewSession
 
 _PARTING_S = 1
 
@@ -27,10 +27,10 @@ def listen(port: int) -> socket.socket:
 
 
 @contextmanager
-def serving(desk: Desk, listener: socket.socket) -> Iterator[str]:
+def serving(session: ReviewSession, listener: socket.socket) -> Iterator[str]:
     """Yields the page's address. The server has a thread of its own, so it also runs beside a notebook's event loop."""
     token, port = secrets.token_hex(16), listener.getsockname()[1]
-    app = Guard(make_app(desk, token), token, port)
+    app = Guard(make_app(session, token), token, port)
     config = uvicorn.Config(app, log_config=None, log_level="error", lifespan="off", ws="none", server_header=False)
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

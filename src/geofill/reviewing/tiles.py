@@ -17,6 +17,8 @@ class Tiles:
     credit: str = "© OpenStreetMap contributors"
     link: str | None = "https://www.openstreetmap.org/copyright"
     on: bool = False
+    answered: bool = False
+    """The user has said yes or no to this host, so the page does not offer it again."""
 
     @property
     def origin(self) -> str:
@@ -35,7 +37,7 @@ def allow_tiles(host: str, on: bool) -> Tiles:
     tiles = read_tiles()
     if host != tiles.for_page()["host"]:
         raise InputError("The tile server has changed. Load the page again.")
-    return _saved(replace(tiles, on=on))
+    return _saved(replace(tiles, on=on, answered=True))
 
 
 def set_tile_server(url: str, credit: str | None = None) -> Tiles:

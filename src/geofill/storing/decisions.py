@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from geofill.runtime.folders import state_folder
 from geofill.storing.database import decoding, open_database
 from geofill.storing.recognise import SIGNS, confusable, recognise, signs_of
 from geofill.storing.statements import Statement, read_statements, replace_statements
@@ -92,6 +93,12 @@ def save_statements(
     with _open() as database:
         replace_statements(database, old, new)
         _save(database, items, [outdated])
+
+
+def last_saved() -> int:
+    """A number that changes whenever any process stores something here."""
+    path = state_folder() / "decisions.sqlite"
+    return path.stat().st_mtime_ns if path.exists() else 0
 
 
 def read_preference(name: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from zoneinfo import available_timezones
 
 HOUR_S, DAY_S = 3_600, 86_400
 _YEAR_S = 365 * DAY_S
@@ -40,6 +41,11 @@ def read_offset(text: str) -> float | None:
     elif rest:
         return None
     return sign * sum(parts) if parts and sum(parts) < _LARGEST_S else None
+
+
+def read_zone(text: str) -> str | None:
+    zones = {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
+    return zones.get(text.strip().lower().replace(" ", "_"))
 
 
 def spell_span(seconds: float) -> str:

@@ -74,17 +74,20 @@ function draw() {
 
 function heading({ first, count }) {
   const item = view.shown[first];
-  const onclick = (event) => (event.ctrlKey || event.metaKey ? toggle : select)(view.shown.slice(first, first + count));
+  const choosing = (chosen) => (event) => (event.ctrlKey || event.metaKey ? toggle : select)(chosen());
+  const wholeDay = choosing(() => view.shown.filter((other) => dayOf(other) === dayOf(item)));
+  const oneDevice = choosing(() => view.shown.slice(first, first + count));
+  const device = `${library.devices[items.device[item]]} · ${number(count)}`;
   return el(
     ".heading",
-    { onclick, title: "Select these photos", ariaHidden: "true" },
-    el("b", {}, day(items.time[item])),
-    el("span", {}, `${library.devices[items.device[item]]} · ${number(count)}`),
+    { ariaHidden: "true" },
+    el("b", { onclick: wholeDay, title: "Select this day" }, day(items.time[item])),
+    el("span", { onclick: oneDevice, title: "Select this device's photos of the day" }, device),
   );
 }
 
 function tile(item) {
-  const tick = el("span.tick", {}, icon("accept"));
+  const tick = el("span.tick");
   return el(
     ".tile",
     {

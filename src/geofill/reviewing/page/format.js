@@ -29,6 +29,9 @@ export function duration(seconds) {
   return size < 172800 ? `${Math.round(size / 3600)} h` : `${number(Math.round(size / 86400))} days`;
 }
 
+const dayRange = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", dateStyle: "medium" });
+export const days = (first, last) => (first === null ? "No date" : dayRange.formatRange(first * 1000, last * 1000));
+
 export function span(first, last) {
   if (first === null || hour(first) === hour(last)) return moment(first);
   return `${moment(first)} – ${day(first) === day(last) ? hour(last) : moment(last)}`;

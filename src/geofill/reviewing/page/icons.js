@@ -18,6 +18,7 @@ const OUTLINES = {
   keys: "M3 6.5h18v11H3zM7 10.5h.01M10.3 10.5h.01M13.7 10.5h.01M17 10.5h.01M8 14h8",
   video: "M8 5.5v13l10.5-6.5z",
   picture: `M4 5h16v14H4zM4 16.5l5-4.5 4 3.5 3-2 4 3${ring(15, 9.3, 1)}`,
+  track: "M3 17l6-9 6 8 6-9",
   north: "M12 20V4M6 10l6-6 6 6",
   plus: "M12 6v12M6 12h12",
   minus: "M6 12h12",
@@ -26,8 +27,11 @@ const OUTLINES = {
 
 export const icon = (name) => svg("icon", OUTLINES[name]);
 
-export const button = (style, name, label, onclick, more = {}) =>
-  el(`button.${style}`, { type: "button", onclick, ...more }, name && icon(name), el("span", {}, label));
+/** The second click of a double click is ignored: by then, the button may be about another photo. */
+export function button(style, name, label, run, more = {}) {
+  const onclick = (event) => event.detail < 2 && run();
+  return el(`button.${style}`, { type: "button", onclick, ...more }, name && icon(name), el("span", {}, label));
+}
 
 export const iconButton = (name, label, onclick) =>
   el("button.round", { type: "button", onclick, title: label, ariaLabel: label }, icon(name));

@@ -1,14 +1,15 @@
 import { accept, reject, reset, undo } from "./actions.js";
 import { $, dialog, el } from "./dom.js";
 import { neighbouringGroup } from "./filmstrip.js";
+import { nextGroup, nextPhoto, selectGroup } from "./groups.js";
 import { button } from "./icons.js";
-import { fitItems, map } from "./map/map.js";
+import { fitItems, zoomBy } from "./map/map.js";
 import { finishPlacing, isPlacing, startPlacing, stopPlacing } from "./map/placing.js";
 import { focusSearch } from "./map/search.js";
 import { showPictures } from "./panels/lightbox.js";
-import { openNextStep } from "./panels/steps.js";
 import { openWrite } from "./panels/write.js";
 import { source } from "./source.js";
+import { needsHelp } from "./states.js";
 import { extendTo, select, selectSession, view } from "./store.js";
 
 function goTo(item, { shiftKey }) {
@@ -19,6 +20,8 @@ function goTo(item, { shiftKey }) {
 }
 
 const beside = (step) => view.shown[view.current === null ? 0 : view.places[view.current] + step];
+// From many photos, the arrow first goes to the one that has the pin.
+const forward = ({ shiftKey }) => (!shiftKey && (view.asGroup || view.selected.size > 1) ? view.current : beside(1));
 
 // What the help shows, what it does, and what each key runs.
 const LOOKING = [
@@ -27,7 +30,7 @@ const LOOKING = [
     "Previous or next photo; with Shift, select",
     {
       arrowleft: (event) => goTo(beside(-1), event),
-      arrowright: (event) => goTo(beside(1), event),
+      arrowright: (event) => goTo(forward(event), event),
     },
   ],
   [
@@ -46,12 +49,13 @@ const LOOKING = [
       end: (event) => goTo(view.shown.at(-1), event),
     },
   ],
-  ["N", "Next session that needs a look", { n: openNextStep }],
+  ["N", "Next album or session in doubt", { n: () => selectGroup(nextGroup()) }],
+  ["D", "Next photo in doubt", { d: () => goTo(nextPhoto(needsHelp), {}) }],
   ["S", "Select the whole session", { s: selectSession }],
   ["Ctrl+A", "Select all that the filter shows", { "ctrl+a": () => select(view.shown) }],
   ["V", "View the picture", { v: () => view.current !== null && showPictures(view.current) }],
   ["F", "Fit the map to the selection", { f: () => fitItems(view.selected.size ? view.selected : view.shown) }],
-  ["+ −", "Zoom", { "+": () => map.zoomIn(), "=": () => map.zoomIn(), "-": () => map.zoomOut() }],
+  ["+ −", "Zoom", { "+": () => zoomBy(1), "=": () => zoomBy(1), "-": () => zoomBy(-1) }],
   ["Esc", "Cancel, or select nothing", { escape: () => (isPlacing() ? stopPlacing() : select([])) }],
   ["?", "These keys", { "?": showKeys }],
 ];
@@ -86,7 +90,7 @@ export function startKeyboard() {
     if (event.altKey || event.target.closest("input, select") || document.querySelector("dialog")) return;
     const key = `${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${event.key.toLowerCase()}`;
     const run = key === "enter" && isPlacing() && !event.target.closest("button") ? finishPlacing : RUNS[key];
-    if (!run) return;
+    if (!run || (event.repeat && [accept, reject].includes(run))) return;
     event.preventDefault();
     run(event);
   });

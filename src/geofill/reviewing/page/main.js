@@ -1,5 +1,6 @@
 import { undo } from "./actions.js";
 import { $, el, fill } from "./dom.js";
+import { startDropping } from "./dropping.js";
 import { startFilmstrip } from "./filmstrip.js";
 import { startFilters } from "./filters.js";
 import { photos } from "./format.js";
@@ -19,14 +20,20 @@ import { startDetails } from "./panels/details.js";
 import { startOverview } from "./panels/overview.js";
 import { showError } from "./panels/toast.js";
 import { openWrite } from "./panels/write.js";
+import { catchUp, settleSoon } from "./requests.js";
 import { source } from "./source.js";
 import { library, load, on, view } from "./store.js";
 
 function startBar() {
-  const undoButton = button("plain", "undo", "Undo", undo, { title: "Undo (Z)", ariaLabel: "Undo" });
+  const undoButton = button("plain", "undo", "Undo", undo, { title: "Undo (Z)", ariaLabel: "Undo", onclick: undo });
   const editing = [undoButton, button("primary", "write", "Write…", openWrite, { title: "Write (W)" })];
   const keys = iconButton("keys", "Keyboard shortcuts", showKeys);
-  fill($("tools"), keys, source.readOnly ? el("span.note", {}, "Read-only report") : editing);
+  fill(
+    $("tools"),
+    el("span.spinner", { title: "Placing the other photos again" }),
+    keys,
+    source.readOnly ? el("span.note", {}, "Read-only report") : editing,
+  );
   on("positions", () => (undoButton.disabled = !library.undoable));
   on("library", () => {
     document.title = `${library.title} · geofill`;
@@ -43,7 +50,10 @@ for (const start of [startBar, startMap, startFilters, startFilmstrip, startOver
 for (const start of [startMarks, startPins, startPointer, startKeyboard]) start();
 load(await overview);
 fitItems(view.shown, { animate: false });
-if (!source.readOnly) for (const start of [startSearch, startPlacingMode, startTiles]) start();
+if (!source.readOnly) {
+  for (const start of [startSearch, startPlacingMode, startTiles, startDropping, settleSoon]) start();
+  addEventListener("focus", catchUp);
+}
 document.body.classList.add("ready");
 // The photos come first: the map beneath them follows once they are on the screen.
 requestAnimationFrame(() => setTimeout(() => [startBase, startTracks, startTowns].forEach((start) => start())));

@@ -1,11 +1,16 @@
 // Where the data comes from: the local server or, in a report, the page itself.
 
+/** Each tab has its own undo history on the server, which lasts through a reload. */
+export const windowName = document.getElementById("report") ? "" : (sessionStorage.window ??= crypto.randomUUID());
+
 const embedded = document.getElementById("report");
 
 async function ask(path, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(addressOf(path), post).catch(() => {
-    throw new Error("geofill is not answering. Your earlier decisions are saved: run geofill review again.");
+    throw new Error(
+      "geofill is not answering, so this was not saved. Earlier decisions were: run geofill review again.",
+    );
   });
   if (!response.ok) throw Object.assign(new Error(await response.text()), { stale: response.status === 409 });
   return response.json();
@@ -16,7 +21,7 @@ const addressOf = (path) => new URL(`../${path}`, import.meta.url).href;
 
 const server = () => ({
   readOnly: false,
-  overview: () => ask("overview"),
+  overview: () => ask(`overview?window=${windowName}`),
   tracks: () => ask("tracks"),
   details: (item) => ask(`items/${item}`),
   towns: (box) => ask(`towns?${new URLSearchParams(box)}`),

@@ -16,19 +16,19 @@ export function emit(event, detail) {
 export const library = {};
 export const items = {};
 export const filter = { states: new Set(), device: null, from: null, to: null };
-export const view = { shown: [], places: new Int32Array(), selected: new Set(), current: null };
+export const view = { shown: [], places: new Int32Array(), selected: new Set(), current: null, asGroup: false };
 
 export function load({ columns, ...overview }) {
   const renumbered = overview.edition !== library.edition;
   Object.assign(library, overview);
   Object.assign(items, columns);
   if (renumbered) {
-    Object.assign(view, { selected: new Set(), current: null });
+    Object.assign(view, { selected: new Set(), current: null, asGroup: false });
     filter.device = null;
   }
   listShown(view.selected);
   for (const event of ["library", "shown", "positions"]) emit(event);
-  emit("selection", { quietly: true });
+  emit("selection", { quietly: true, kept: !renumbered });
 }
 
 export function applyChanges({ item, ...columns }) {
@@ -69,10 +69,10 @@ function listShown(kept) {
   view.shown.forEach((item, place) => (view.places[item] = place));
 }
 
-/** With `quietly`, the map stays where it is. */
-export function select(chosen, { current = chosen[0] ?? null, quietly = false } = {}) {
+/** With `quietly`, the map stays where it is. With `asGroup`, they are an album's or a session's photos in doubt. */
+export function select(chosen, { current = chosen[0] ?? null, quietly = false, asGroup = false } = {}) {
   if (!chosen.every(isShown)) clearFilter();
-  Object.assign(view, { selected: new Set(chosen), current });
+  Object.assign(view, { selected: new Set(chosen), current, asGroup });
   emit("selection", { quietly });
 }
 

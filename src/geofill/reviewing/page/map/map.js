@@ -1,7 +1,7 @@
 // The map itself, its buttons, and how it frames photos.
 import { $, el } from "../dom.js";
 import { iconButton } from "../icons.js";
-import { items, view } from "../store.js";
+import { items, positionOf, view } from "../store.js";
 
 const METRES_PER_DEGREE = 111195;
 const ONE_SPOT_M = 20;
@@ -25,12 +25,16 @@ export const credits = L.control.attribution({ prefix: false }).addTo(map);
 // The left edge stays put, so that the map does not jump when the details open.
 const followSize = () => map.invalidateSize({ pan: false });
 
+/** The current photo, if it is in sight, stays where it is on the screen. While placing, the crosshair does. */
+export function zoomBy(steps) {
+  const here = view.current !== null && !$("stage").querySelector(".sight") && positionOf(view.current);
+  const fixed = here && map.getBounds().contains(inView(here)) ? inView(here) : map.getCenter();
+  map.setZoomAround(fixed, map.getZoom() + steps);
+}
+
 export function startMap() {
   L.control.scale({ imperial: false, maxWidth: 120 }).addTo(map);
-  const zoom = [
-    iconButton("plus", "Zoom in", () => map.zoomIn()),
-    iconButton("minus", "Zoom out", () => map.zoomOut()),
-  ];
+  const zoom = [iconButton("plus", "Zoom in", () => zoomBy(1)), iconButton("minus", "Zoom out", () => zoomBy(-1))];
   $("stage").append(
     el(
       ".floating.zoom",

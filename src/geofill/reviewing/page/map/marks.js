@@ -9,7 +9,7 @@ const SIZE = 19;
 const CELL = 9;
 const MOST_CIRCLES = 150;
 const EQUATOR_M = 40075017;
-const BOTTOM_TO_TOP = [CONFIDENT, ACCEPTED, UNSURE, FIX, YOURS];
+const BOTTOM_TO_TOP = [CONFIDENT, ACCEPTED, FIX, YOURS];
 
 let xs, ys, painted;
 let bubbles = [];
@@ -95,9 +95,9 @@ function paintCircles(context, frame, marks, strength) {
 function paintMarks(context, marks, globalAlpha) {
   context.globalAlpha = globalAlpha;
   const sprites = STATES.map((_, state) => sprite(state));
-  // From north to south, so that no kind of mark buries another. At one spot the smallest comes last.
+  // From north to south, so that no kind of mark buries another. Those in doubt lie above them all.
   const stacked = BOTTOM_TO_TOP.flatMap((state) => marks[state]).sort((a, b) => a.y - b.y);
-  for (const { item, x, y } of stacked) {
+  for (const { item, x, y } of [...stacked, ...marks[UNSURE]]) {
     context.drawImage(sprites[items.state[item]], x - SIZE / 2, y - SIZE / 2, SIZE, SIZE);
   }
 }

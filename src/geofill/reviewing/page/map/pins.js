@@ -1,5 +1,5 @@
 // The current photo on the map: its pin, which can be dragged, its circle, its anchors and its other candidates.
-import { movable, moveTo } from "../actions.js";
+import { movable } from "../actions.js";
 import { $, el } from "../dom.js";
 import { number, photos } from "../format.js";
 import { source } from "../source.js";
@@ -7,6 +7,7 @@ import { FIX, STATES, glyph } from "../states.js";
 import { items, on, positionOf, select, view } from "../store.js";
 import { thumbnail } from "../thumbnails.js";
 import { inView, map, reveal } from "./map.js";
+import { dropAt } from "./placing.js";
 
 const ANCHORS_IN_FRAME_M = 3000;
 
@@ -45,7 +46,8 @@ function drawOwn() {
     .on("dragend", ({ target }) => {
       dragging = false;
       $("strip").focus({ preventScroll: true }); // so that the arrows go on to the next photo
-      moveTo(target.getLatLng());
+      dropAt(target.getLatLng());
+      if (view.selected.size > 1) drawOwn();
     })
     .addTo(own);
 }

@@ -1,11 +1,9 @@
 // Finds a place by name in the gazetteer that is installed with geofill, or by its coordinates.
 import { $, el, fill } from "../dom.js";
-import { degrees } from "../format.js";
 import { icon } from "../icons.js";
 import { source } from "../source.js";
 import { startPlacing } from "./placing.js";
 
-const COORDINATES = /^\s*([-+]?\d+(?:\.\d+)?)\s*[,;\s]\s*([-+]?\d+(?:\.\d+)?)\s*$/;
 const PAUSE_MS = 120;
 
 const input = el("input", {
@@ -30,15 +28,9 @@ export function focusSearch() {
   input.select();
 }
 
-async function placesFor(text) {
-  const [, lat, lon] = (COORDINATES.exec(text) ?? []).map(Number);
-  if (Math.abs(lat) <= 90 && Math.abs(lon) <= 180) return [{ label: degrees(lat, lon), lat, lon, zoom: 16 }];
-  return text.trim() ? source.places(text) : null;
-}
-
 async function search() {
   const text = input.value;
-  const places = await placesFor(text);
+  const places = text.trim() ? await source.places(text) : null;
   if (text === input.value && document.activeElement === input) show(places);
 }
 
@@ -49,20 +41,20 @@ function show(places, index = 0) {
       "li",
       { id: `place-${at}`, role: "option", ariaSelected: at === active, onclick: () => choose(place) },
       icon("move"),
-      place.label,
+      el("span", {}, place.label, place.note && el("span.meta", {}, ` ${place.note}`)),
     );
   fill(
     list,
     found?.map(option),
-    found?.length === 0 && el("li.empty", {}, "No such town. Try one nearby, or coordinates."),
+    found?.length === 0 && el("li.empty", {}, "No such place. Try a town nearby, or coordinates."),
   );
   input.ariaExpanded = found !== null;
   input.setAttribute("aria-activedescendant", found?.length ? `place-${active}` : "");
 }
 
-function choose({ lat, lon, zoom }) {
+function choose(place) {
   input.blur();
-  startPlacing([lat, lon], zoom);
+  startPlacing([place.lat, place.lon], place);
 }
 
 async function onKey(event) {

@@ -1,12 +1,39 @@
 // Street tiles: the only thing that the page ever asks of another host, and only once the user has said so.
 import { $, dialog, el, fill } from "../dom.js";
 import { button, iconButton } from "../icons.js";
+import { showError } from "../panels/toast.js";
 import { source } from "../source.js";
 import { library } from "../store.js";
 import { map } from "./map.js";
 
+const STREET_ZOOM = 15;
+
 const control = el(".floating.streets");
+const offer = el(".floating.offer", { role: "group", ariaLabel: "Streets" });
 let layer = null;
+
+const privacyOf = ({ host }) => `${host} will see your IP address and the areas that you look at`;
+
+async function allow(on) {
+  show(await source.post("tiles", { on, host: library.tiles.host }));
+}
+
+/** The built-in map is blank this close, so streets are offered here until the user has answered once. */
+function offerStreets() {
+  if (library.tiles.answered || library.tiles.on || map.getZoom() < STREET_ZOOM) return offer.remove();
+  if (offer.isConnected) return;
+  fill(
+    offer,
+    el("p", {}, el("b", {}, "No streets on this map. "), `To show them, ${privacyOf(library.tiles)}.`),
+    el(
+      ".buttons",
+      {},
+      button("quiet", null, "No thanks", () => allow(false)),
+      button("plain", null, "Load them", () => allow(true)),
+    ),
+  );
+  $("stage").append(offer);
+}
 
 function show(tiles) {
   library.tiles = tiles;
@@ -16,13 +43,14 @@ function show(tiles) {
     // Leaflet takes the credit as markup. Providers ask for a Referer; the origin alone holds no token.
     const attribution = el(link ? "a" : "span", link, tiles.credit).outerHTML;
     layer = L.tileLayer(tiles.url, { attribution, maxZoom: 19, referrerPolicy: "strict-origin" }).addTo(map);
+    layer.once("tileerror", () => showError(new Error(`Some street tiles could not be loaded from ${tiles.host}.`)));
   }
   const label = tiles.on ? "Hide streets" : `Show streets from ${tiles.host}`;
-  const title = tiles.on ? "" : `${tiles.host} will see your IP address and the areas that you look at`;
-  const toggle = async () => show(await source.post("tiles", { on: !tiles.on, host: tiles.host }));
+  const title = tiles.on ? "" : privacyOf(tiles);
+  offerStreets();
   fill(
     control,
-    button("quiet", "layers", label, toggle, { title }),
+    button("quiet", "layers", label, () => allow(!tiles.on), { title }),
     iconButton("settings", "Tile server", openSettings),
   );
 }
@@ -61,4 +89,5 @@ function openSettings() {
 export function startTiles() {
   $("stage").append(control);
   show(library.tiles);
+  map.on("zoomend", offerStreets);
 }

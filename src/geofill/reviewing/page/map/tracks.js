@@ -1,5 +1,6 @@
 import { colour } from "../dom.js";
 import { source } from "../source.js";
+import { library, on } from "../store.js";
 import { addPainter, lineOf, trace } from "./painter.js";
 
 /** Each step takes the short way round, which may be across the date line. */
@@ -8,11 +9,18 @@ function unwrapped(degrees) {
   return degrees;
 }
 
-export async function startTracks() {
-  const lines = (await source.tracks()).map((degrees) => lineOf(unwrapped(degrees)));
-  addPainter("tracks", 300, (context, frame) => {
+export function startTracks() {
+  let [lines, named] = [[], null];
+  const repaint = addPainter("tracks", 300, (context, frame) => {
     trace(context, frame, lines);
     Object.assign(context, { strokeStyle: colour("halo"), lineWidth: 5 }).stroke();
     Object.assign(context, { strokeStyle: colour("track"), lineWidth: 2.5 }).stroke();
   });
+  async function follow() {
+    if (named === (named = library.namedTracks.map(({ name }) => name).join("/"))) return;
+    lines = (await source.tracks()).map((degrees) => lineOf(unwrapped(degrees)));
+    repaint();
+  }
+  on("library", follow);
+  follow();
 }

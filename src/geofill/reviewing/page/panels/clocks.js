@@ -1,9 +1,10 @@
 // A card for each stretch of a device's clock: its error, the pairs that support it, and who it travelled with.
-import { decideClock } from "../actions.js";
-import { dialog, el } from "../dom.js";
+import { decideClock, rejectAll } from "../actions.js";
+import { dialog, el, fill } from "../dom.js";
 import { photos, sentence } from "../format.js";
 import { button, icon } from "../icons.js";
 import { source } from "../source.js";
+import { CONFIDENT } from "../states.js";
 import { items, library, select } from "../store.js";
 import { pair } from "./lightbox.js";
 
@@ -11,21 +12,27 @@ const MOST_CARDS = 100;
 const MOST_PAIRS = 4;
 const RIGHT = "+0:00:00";
 
+const hasRival = (clock) => clock.plausible.length > 1 && !clock.confirmed;
+
 export const isInDoubt = (clock) =>
   clock.company !== "apart" &&
   clock.companion !== null &&
-  (!(clock.together || clock.company) || clock.basis === "unknown");
+  (!(clock.together || clock.company) || clock.basis === "unknown" || hasRival(clock));
 
 export const isUnchecked = (clock) =>
-  clock.basis === "found" && clock.ahead !== RIGHT && !clock.confirmed && !isInDoubt(clock);
+  clock.company !== "apart" &&
+  clock.basis === "found" &&
+  clock.ahead !== RIGHT &&
+  !clock.confirmed &&
+  !isInDoubt(clock);
 
 function change(index) {
   const { device, ahead } = library.clocks[index];
   const input = el("input", { value: ahead ?? "", placeholder: "+2:07:00", required: true, spellcheck: false });
-  function onsubmit(event) {
+  const problem = el("p.problem", { role: "alert" });
+  async function onsubmit(event) {
     event.preventDefault();
-    box.close();
-    decideClock(index, { ahead: input.value });
+    if (await decideClock(index, { ahead: input.value }, (error) => fill(problem, error.message))) box.close();
   }
   const box = dialog(
     "narrow",
@@ -34,6 +41,7 @@ function change(index) {
       "form",
       { onsubmit },
       el("label.field", {}, "How far ahead of local time was it?", input),
+      problem,
       el(
         "p.note",
         {},
@@ -51,13 +59,16 @@ function change(index) {
 }
 
 function clockButtons(index) {
-  const { ahead, confirmed } = library.clocks[index];
+  const { ahead, confirmed, plausible } = library.clocks[index];
+  const choice = ([error, label]) => button("plain", null, label, () => decideClock(index, { ahead: error }));
   const label = confirmed ? "Confirmed" : ahead === null ? "Clock is right" : "Confirm clock";
   const confirm = () => decideClock(index, { ahead: confirmed ? null : (ahead ?? RIGHT) });
   return el(
     ".choices",
     { role: "group", ariaLabel: "Clock" },
-    button("plain", "accept", label, confirm, { ariaPressed: confirmed }),
+    hasRival(library.clocks[index])
+      ? plausible.map(choice)
+      : button("plain", "accept", label, confirm, { ariaPressed: confirmed }),
     button("plain", null, "Change…", () => change(index)),
   );
 }
@@ -76,28 +87,44 @@ function company(index) {
   ];
 }
 
+/** Apart ends the borrowing of positions by time. What a picture or a caption says still counts. */
+function stillConfident(members, companion) {
+  const left = members.filter((item) => items.state[item] === CONFIDENT);
+  const why = `by their pictures or captions, which may match those of ${companion}`;
+  return (
+    left.length && [
+      el("p", {}, `Still confident: ${photos(left.length)}, ${why}.`),
+      !source.readOnly && button("plain", "close", `Reject ${photos(left.length)}`, () => rejectAll(left)),
+    ]
+  );
+}
+
 /** `open` are the photos in doubt that a decision could settle. */
 export function clockCard(index, open) {
-  const { device, summary, pairs, companion } = library.clocks[index];
+  const { device, summary, pairs, companion, company: said } = library.clocks[index];
+  const apart = said === "apart";
   const members = open ?? library.order.filter((item) => items.clock[item] === index);
   return el(
     "section.card",
     { ariaLabel: `Clock of ${device}` },
     el("h2.title", {}, icon("clock"), el("span", {}, device)),
-    el("p", {}, sentence(summary.replace(`${device}: `, ""))),
+    !apart && el("p", {}, sentence(summary.replace(`${device}: `, ""))),
     el(
       "button.link",
       { onclick: () => select(members) },
       `${open ? "May settle" : "Show its"} ${photos(members.length)}`,
     ),
-    pairs.length &&
+    !apart &&
+      pairs.length &&
       el(
         ".pairs",
         {},
         pairs.slice(0, MOST_PAIRS).map((both) => pair(...both)),
       ),
-    !source.readOnly && clockButtons(index),
+    !apart && hasRival(library.clocks[index]) && el("p", {}, "Two errors fit. Which was it?"),
+    !apart && !source.readOnly && clockButtons(index),
     companion !== null && company(index),
+    apart && stillConfident(members, companion),
   );
 }
 

@@ -12,7 +12,7 @@ import { sampleOf, thumbnail } from "../thumbnails.js";
 import { evidenceOf, statusOf } from "./evidence.js";
 import { showPictures } from "./lightbox.js";
 
-const SHEET = 24;
+const MOST_IN_GRID = 24;
 let drawn = 0;
 
 const header = (title, subtitle) =>
@@ -82,7 +82,7 @@ function drawMany() {
     verdictButtons(),
     otherButtons(),
     el("ul.tally", {}, countStates(chosen).map(tally)),
-    el(".sheet", {}, sampleOf(chosen, SHEET).map(cell)),
+    el(".grid", {}, sampleOf(chosen, MOST_IN_GRID).map(cell)),
   );
 }
 

@@ -1,14 +1,15 @@
 // The side panel: how far the review has come, what to do next, and the clocks.
 import { $, el, fill } from "../dom.js";
 import { number } from "../format.js";
-import { source } from "../source.js";
+import { grouping } from "../groups.js";
 import { ACCEPTED, CONFIDENT, FIX, REJECTED, STATES, UNKNOWN, UNSURE, YOURS } from "../states.js";
-import { countStates, library, on } from "../store.js";
+import { countStates, library, on, view } from "../store.js";
+import { groupCards } from "./albums.js";
 import { clockCards } from "./clocks.js";
-import { stepCards } from "./steps.js";
 
 const TABS = [
-  [source.readOnly ? "In doubt" : "Start here", stepCards],
+  ["Albums", groupCards, "album"],
+  ["Sessions", groupCards, "session"],
   ["Clocks", clockCards],
 ];
 let [open, timer] = [0, 0];
@@ -36,18 +37,25 @@ function progress() {
 }
 
 function draw() {
-  const tab = ([label], index) => {
+  const tab = ([label, , by], index) => {
     const onclick = () => {
       open = index;
+      grouping.by = by ?? grouping.by;
       draw();
     };
     return el("button", { onclick, ariaPressed: index === open }, label);
   };
-  fill($("overview"), progress(), el(".tabs", {}, TABS.map(tab)), el(".cards", {}, TABS[open][1]()));
+  fill($("overview"), progress(), el(".tabs", {}, TABS.map(tab)), el(".cards", {}, TABS[open][1](draw)));
 }
 
 export function startOverview() {
   on("library", draw);
+  let wasGroup = false;
+  on("selection", () => {
+    if (view.asGroup || wasGroup) draw();
+    wasGroup = view.asGroup;
+    $("overview").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  });
   // After the map has answered.
   on("positions", () => {
     clearTimeout(timer);

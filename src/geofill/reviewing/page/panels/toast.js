@@ -1,5 +1,5 @@
 import { $, el, fill } from "../dom.js";
-import { button } from "../icons.js";
+import { button, iconButton } from "../icons.js";
 
 const PATIENCE_MS = 400;
 let timer = 0;
@@ -13,7 +13,16 @@ function show(style, milliseconds, ...content) {
 }
 
 export const showToast = (text, undo) => show("news", 5000, text, undo && button("quiet", null, "Undo", undo));
-export const showError = (error) => show("error", 12000, error.message);
+
+/** Stays until it is dismissed, or something else is said. */
+export function showError(error) {
+  const message = show(
+    "error",
+    0,
+    error.message,
+    iconButton("close", "Dismiss", () => message.remove()),
+  );
+}
 
 /** Says `text` if the work takes a while. Returns the function that ends it. */
 export function showBusy(text) {

@@ -1,14 +1,17 @@
-// Shows what `geofill write` would do, in its own words, and does it when told to.
-import { send } from "../actions.js";
+// Shows what `geofill write` would do, and does it when told to.
 import { dialog, el, fill } from "../dom.js";
 import { button } from "../icons.js";
+import { send } from "../requests.js";
 import { library } from "../store.js";
+
+let ticked = [];
 
 export function openWrite() {
   const text = el("pre", { tabIndex: 0, role: "status", ariaLabel: "What is written" });
-  const boxes = Object.entries(library.writeOptions).map(([name, label]) =>
-    el("label.check", {}, el("input", { type: "checkbox", name, onchange: preview }), label),
-  );
+  const boxes = Object.entries(library.writeOptions).map(([name, [label, more]]) => {
+    const input = el("input", { type: "checkbox", name, checked: ticked.includes(name), onchange: preview });
+    return el("label.check", {}, input, label, el("span.meta", {}, more));
+  });
   const options = el("fieldset", { ariaLabel: "Options" }, boxes);
   const confirm = button("primary", "write", "Write", carryOut);
   const close = button("plain", null, "Cancel", () => box.close(), { autofocus: true });
@@ -23,8 +26,8 @@ export function openWrite() {
   }
 
   async function preview() {
-    const chosen = [...options.querySelectorAll(":checked")].map(({ name }) => name);
-    const plan = await run("plan", { options: chosen }, "Checking the files…");
+    ticked = [...options.querySelectorAll(":checked")].map(({ name }) => name);
+    const plan = await run("plan", { options: ticked }, "Checking the files…");
     options.disabled = false;
     confirm.disabled = !plan?.files;
   }
@@ -34,6 +37,8 @@ export function openWrite() {
     close.focus();
     await run("write", {}, "Writing…");
     confirm.remove();
+    // The result, with any failures, is shown even if the dialog was closed meanwhile.
+    if (!box.open) document.body.appendChild(box).showModal();
   }
 
   preview();

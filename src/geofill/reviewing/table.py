@@ -9,48 +9,75 @@ from geofill.core.items import NAMELESS, NOT_KNOWN_BEYOND_M, conform
 from geofill.placing.candidates import ITEM_NAME
 from geofill.placing.placement import Placement
 from geofill.placing.timeline.stamps import read_stamps
+from geofill.storing.decisions import Decisions
+from geofill.storing.statements import Statement
 from geofill.text.times import DAY_S
 
 STATES = pl.Enum(("fix", "yours", "accepted", "confident", "unsure", "unknown", "rejected"))
+_TRIP_GAP_S = 4 * DAY_S  # a longer pause within a folder starts another trip
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ItemTable:
     items: pl.DataFrame
     placement: Placement
     layout: pl.DataFrame
-    """For each item, what only a new run changes: item, id, name, device, time, seconds, session and clock."""
+    """For each item, what only a new run changes: item, id, name, device, time, seconds, session, album and clock.
+
+    `time` is local and corrected; the device's own clock was `ahead` of it.
+    """
     positions: pl.DataFrame
     """For each item, what a decision changes: item, state, lat, lon and radius."""
+    pairs: pl.DataFrame
+    """The ids of look-alikes that tell of a clock: its `own` picture, and the `other` device's."""
+    statements: tuple[Statement, ...]
 
     @classmethod
-    def of(cls, items: pl.DataFrame, placement: Placement, verdicts: pl.DataFrame, session_gap_s: float) -> Self:
-        layout = _lay_out(items, placement, session_gap_s)
-        return cls(items, placement, layout, _positions(items, placement.estimates, verdicts))
+    def of(
+        cls,
+        items: pl.DataFrame,
+        placement: Placement,
+        decisions: Decisions,
+        session_gap_s: float,
+        earlier: ItemTable | None = None,
+    ) -> Self:
+        """A run seeks no pairs for a clock that is given, so those of the `earlier` table are kept."""
+        both = placement.clocks["pairs"].explode().drop_nulls()
+        pairs = pl.DataFrame({"own": both.arr.first(), "other": both.arr.last()})
+        if earlier:
+            pairs = pl.concat([pairs, earlier.pairs]).unique("own", keep="first", maintain_order=True)
+        layout, positions = _lay_out(items, placement, session_gap_s), _positions(items, placement.estimates, decisions)
+        return cls(items, placement, layout, positions, pairs, decisions.statements)
 
-    def updated(self, placement: Placement, verdicts: pl.DataFrame) -> Self:
-        return replace(self, placement=placement, positions=_positions(self.items, placement.estimates, verdicts))
+    def updated(self, placement: Placement, decisions: Decisions) -> Self:
+        return replace(self, placement=placement, positions=_positions(self.items, placement.estimates, decisions))
+
+    def is_laid_out_as(self, other: ItemTable) -> bool:
+        """Whether they differ at most in their positions."""
+        same_clocks = self.placement.clocks.drop("pairs").equals(other.placement.clocks.drop("pairs"))
+        return same_clocks and self.statements == other.statements and self.layout.equals(other.layout)
 
     def order(self) -> pl.Series:
         """By day, then by device, then by time. Undated items come last."""
         return self.layout.sort(pl.col("time") // DAY_S, "device", "time", "item", nulls_last=True)["item"]
 
     def numbers_of(self, ids: pl.Series) -> pl.Series:
-        """Null for what is not on the sheet, such as a reference's picture."""
+        """Null for what is not in the table, such as a reference's picture."""
         known = self.layout.filter(pl.col("id").is_in(ids.drop_nulls().implode()))
         return ids.replace_strict(known["id"], known["item"], default=None, return_dtype=pl.UInt32).cast(pl.UInt32)
 
 
-def _positions(items: pl.DataFrame, estimates: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
+def _positions(items: pl.DataFrame, estimates: pl.DataFrame, decisions: Decisions) -> pl.DataFrame:
     place = ("lat", "lon", "radius_m")
     joined = (
         items.lazy()
         .select("id", "lat", "lon", "source")
         .with_row_index("item")
         .join(estimates.lazy().select("id", "status", *place), on="id", how="left", suffix="_found")
-        .join(verdicts.lazy().select("id", "verdict", *place), on="id", how="left", suffix="_said")
+        .join(decisions.verdicts.lazy().select("id", "verdict", *place), on="id", how="left", suffix="_said")
     )
     located = pl.col("lat").is_not_null() & pl.col("source").ne_missing("estimate")
+    pinned = pl.col("id").is_in(decisions.pins["id"].implode())
     guessed = pl.col("lat_found").is_not_null() & (
         (pl.col("radius_m").fill_null(0) <= NOT_KNOWN_BEYOND_M) | (pl.col("status") == "confident")
     )
@@ -58,6 +85,7 @@ def _positions(items: pl.DataFrame, estimates: pl.DataFrame, verdicts: pl.DataFr
         pl.col("verdict").replace("moved", "yours"),
         pl.when(located & (pl.col("source") == "user")).then(pl.lit("yours")),
         pl.when(located).then(pl.lit("fix")),
+        pl.when(pinned).then(pl.lit("yours")),
         pl.when(guessed).then("status").otherwise(pl.lit("unknown")),
     )
 
@@ -89,17 +117,23 @@ def _lay_out(items: pl.DataFrame, placement: Placement, session_gap_s: float) ->
     # A time in UTC, as videos have, is shown in the zone of the pictures around it.
     zone = pl.when(~pl.col("utc")).then(pl.col("wall") - pl.col("seconds")).forward_fill().backward_fill()
     local = pl.when("utc").then(pl.col("wall") + zone.fill_null(0)).otherwise("wall")
-    timed = timed.sort("seconds").with_columns(time=local.floor().cast(pl.Int64))
+    said = read_stamps(timed["taken"])["wall"].floor().cast(pl.Int64)
+    timed = timed.with_columns(said=said).sort("seconds").with_columns(time=local.floor().cast(pl.Int64))
+    timed = timed.with_columns(ahead=(pl.col("said") - pl.col("time")).fill_null(0))
 
-    # Undated items make one session for each folder, which is the only sign that they belong together.
-    folder = conform(items, pl.Schema({"folder": pl.String()}))["folder"]
-    timed = timed.with_columns(album=pl.when(pl.col("time").is_null()).then(folder.gather(timed["item"]).fill_null("")))
-    another = pl.any_horizontal(pl.col("device", "album").ne_missing(pl.col("device", "album").shift()))
-    pause = (pl.col("time").diff() > session_gap_s).fill_null(False)
-    timed = timed.sort("device", "album", "time").with_columns(session=(another | pause).cum_sum()).sort("item")
-    return timed.select(
-        "item", "id", "name", "device", "time", "seconds", "session", clock=_clock_rows(items, placement.clocks)
-    )
+    # A folder is the only sign that undated items belong together.
+    folder = conform(items, pl.Schema({"folder": pl.String()}))["folder"].fill_null("")
+    timed = timed.with_columns(folder=folder.gather(timed["item"]))
+    timed = timed.with_columns(undated_in=pl.when(pl.col("time").is_null()).then("folder"))
+    for name, keys, gap_s in (
+        ("session", ("device", "undated_in"), session_gap_s),
+        ("album", ("folder", "undated_in"), _TRIP_GAP_S),
+    ):
+        another = pl.any_horizontal(pl.col(keys).ne_missing(pl.col(keys).shift()))
+        pause = (pl.col("time").diff() > gap_s).fill_null(False)
+        timed = timed.sort(*keys, "time").with_columns((another | pause).cum_sum().alias(name))
+    shown = ("item", "id", "name", "device", "folder", "time", "ahead", "seconds", "session", "album")
+    return timed.sort("item").select(*shown, clock=_clock_rows(items, placement.clocks))
 
 
 def _clock_rows(items: pl.DataFrame, clocks: pl.DataFrame) -> pl.Series:

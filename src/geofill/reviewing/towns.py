@@ -1,18 +1,16 @@
-"""Town names for the base map, and the search box."""
+"""Town names for the base map."""
 
 from functools import cache
 
 import numpy as np
 import polars as pl
 
-from geofill.gazetteer.search import search_places
 from geofill.gazetteer.towns import largest_towns, towns
 
 _MOST_IN_VIEW = 400
 _WORLD_TOWNS = 1500
 _CELL_DEGREES = 0.25
 _MOST_NEARBY = 6000
-_HALF_VIEW_AT_ZOOM_0_M = 30_000_000
 
 
 def towns_in(south: float, west: float, north: float, east: float) -> pl.DataFrame:
@@ -29,12 +27,6 @@ def towns_around(positions: pl.DataFrame) -> pl.DataFrame:
     near = np.unique(cells[:, None] + np.add.outer([-width, 0, width], [-1, 0, 1]).ravel())
     nearby = _towns().filter(cell.is_in(pl.Series(near).implode())).head(_MOST_NEARBY)
     return pl.concat([largest_towns(_WORLD_TOWNS), nearby]).unique(maintain_order=True)
-
-
-def find_places(text: str) -> pl.DataFrame:
-    """Each with the zoom at which it fills the map."""
-    zoom = (_HALF_VIEW_AT_ZOOM_0_M / pl.col("radius_m")).log(2).clip(3, 14).round()
-    return search_places(text, limit=7).select("label", "lat", "lon", zoom=zoom)
 
 
 @cache

@@ -1,0 +1,37 @@
+"""Where the command line names an option, the page names its own control."""
+
+from collections.abc import Iterable
+
+from geofill.placing.status import Cause
+
+WRITE_OPTIONS = {
+    "embed": ("Inside the files", "where that is safe, and not in sidecars"),
+    "lightroom": ("Lightroom's names", "for new sidecars"),
+    "times": ("Corrected times", "as well as positions"),
+    "places": ("Place names", "city, region and country"),
+    "altitude": ("Altitude", "from the track"),
+}
+
+CAUSES = {
+    Cause.NO_ANCHORS: "nothing has a position to go by: drop a track onto this page, or search for the place",
+    Cause.SAID_APART: "you said that it was not with its companion; drop a track of its own onto this page",
+    Cause.CLOCK: "another error of its clock fits too; choose one on its clock's card",
+    Cause.COMPANION: "nothing shows that it was with its companion then; choose Together or Apart on its clock's card",
+    Cause.CLOCK_AND_COMPANION: "nothing shows who it was with, or what its clock said; both are on its clock's card",
+    Cause.ADRIFT: "its companion has no position within a day of it; if its date is wrong, change its clock",
+}
+
+_PHRASES = {
+    "; --dry-run lists them all": "",
+    " `geofill review` lets you decide.": "",
+    **{f"add --{name}": f"tick “{label}”" for name, (label, _) in WRITE_OPTIONS.items()},
+    **{f" --{name} ": f" “{label}” " for name, (label, _) in WRITE_OPTIONS.items()},
+}
+
+
+def in_page_words(lines: Iterable[str]) -> list[str]:
+    """The lines that `geofill write` prints."""
+    text = "\n".join(lines)
+    for phrase, own in _PHRASES.items():
+        text = text.replace(phrase, own)
+    return text.split("\n")

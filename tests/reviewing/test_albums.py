@@ -1,0 +1,75 @@
+"""The cards of albums and clocks, and the keys that go through them. In Chromium."""
+
+import base64
+
+import pytest
+from playwright.sync_api import expect
+
+import geofill
+from tests.reviewing.browsing import choose, expect_state, visit
+
+_DROP = """([name, content]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([atob(content)], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+
+
+def drop(page, name, text):
+    page.evaluate(_DROP, [name, base64.b64encode(text.encode()).decode()])
+
+
+@pytest.fixture
+def albums(tmp_path, photo):
+    folder = tmp_path / "albums"
+    for name, year, count in (("Salzburg", 2009, 4), ("Lisbon", 2012, 3), ("Misc", 2015, 2)):
+        (folder / name).mkdir(parents=True)
+        for number in range(count):
+            photo(folder / name / f"{name}{number}.jpg", f"{year}:05:03 12:0{number}:00")
+    geofill.locate(folder, pictures=False)
+    return folder
+
+
+def test_albums_come_by_size_and_take_one_key_or_a_track(page, serve, albums):
+    client = serve(albums)
+    visit(page, client.address)
+    expect(page.locator(".group .title")).to_have_text(["Salzburg", "Lisbon", "Misc"])
+    expect(page.get_by_role("region", name="Lisbon")).to_contain_text("folder")
+    page.keyboard.type("na")
+    expect_state(page, "Salzburg3.jpg", "Accepted")
+    expect(page.locator("#details h2")).to_have_text("3 photos")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#details h2").first).to_have_text("Lisbon0.jpg")
+
+    drop(page, "notes.gpx", "no track")
+    expect(page.locator("#toast .error")).to_contain_text("notes.gpx")
+    point = '<trkpt lat="51.5" lon="-0.1"><time>2015-05-03T{}:00Z</time></trkpt>'
+    points = "".join(point.format(f"{hour}:{minute:02}") for hour in (10, 11) for minute in range(60))
+    drop(page, "walk.gpx", f"<gpx><trk><trkseg>{points}</trkseg></trk></gpx>")
+    expect(page.get_by_role("region", name="Remembered")).to_contain_text("walk.gpx")
+    assert serve(albums).items()["Misc0.jpg"]["lat"] == pytest.approx(51.5, abs=0.01)
+
+
+def test_keys_go_to_photos_in_doubt_and_a_heading_selects_its_whole_day(page, serve, library):
+    visit(page, serve(library).address)
+    choose(page, "fix00.jpg")
+    page.keyboard.press("d")
+    expect(page.locator("#details h2").first).to_have_text("gap0.jpg")
+    page.locator(".heading b", has_text="3 May 2024").first.click()
+    expect(page.locator("#details h2")).to_have_text("13 photos")
+
+
+def test_a_clock_card_speaks_of_its_own_controls(page, serve, library):
+    client = serve(library)
+    visit(page, client.address)
+    page.get_by_role("button", name="Clocks").click()
+    card = page.get_by_role("region", name="Clock of Acme Reflex")
+    card.get_by_role("button", name="Change…").click()
+    page.get_by_label("How far ahead").fill("soon")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("“soon” is neither")
+    page.keyboard.press("Escape")
+    card.get_by_role("button", name="Apart").click()
+    expect(card).to_contain_text("Not with")
+    expect(card.get_by_role("button", name="Change…")).to_have_count(0)
+    assert not any("--" in (client.ask(f"items/{one['item']}")["reason"] or "") for one in client.items().values())
