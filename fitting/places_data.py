@@ -72,6 +72,8 @@ class Place:
     country_code: str | None = None
     town: str = ""
     short_names: list[str] = field(default_factory=list)
+    local_name: str | None = None
+    """What it is called in its town: the name without the town's."""
 
     def metres_to(self, points: Floats) -> Floats:
         return metres_between(to_points(self.lat, self.lon), points)
@@ -201,6 +203,8 @@ def with_other_forms(place: Place) -> Place:
             # Nobody says the "National Park" of a famous one.
             is_usual = place.feature == "park" and "National" in name and (place.renown == 1 or " " in proper)
             (place.names if is_usual else place.short_names).append(proper)
+    if place.town and " " in (local := place.name.removeprefix(f"{place.town} ").removesuffix(f" {place.town}")):
+        place.local_name = local if local != place.name and place.feature == "sight" else None
     place.names = sorted({*place.names, *(re.sub(r"\bSt ", "Saint ", name) for name in place.names)})
     return place
 

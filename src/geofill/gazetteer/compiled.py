@@ -12,7 +12,7 @@ import polars as pl
 
 from geofill.runtime.folders import cache_folder
 
-FORMAT = 3
+FORMAT = 4
 """Raise this whenever a compiled table, the shipped data or the spelling of words changes."""
 
 SHIPPED = Path(__file__).parent / "data"

@@ -10,7 +10,7 @@ from geofill.gazetteer.towns import with_area_names
 
 @cache
 def landmarks() -> pl.DataFrame:
-    """`name`, `names`, `short_names`, `feature`, `lat`, `lon`, `radius_m`, and the country and region.
+    """`name`, `names`, `short_names`, `local_name`, `feature`, `lat`, `lon`, `radius_m`, country and region.
 
     `renown` runs from 1, known worldwide, to 4.
     """

@@ -54,6 +54,7 @@ _AREA_RENOWN = {"country": 10.0, "region": 2.0, "district": 0.7}
 _OTHER_NAME = 0.3  # the share of its fame that a town has under each of its other names
 _LANDMARK_FAME = {1: 3e7, 2: 4e6, 3: 6e5, 4: 6e4}  # by `renown`: that of a city of a million, down to a small town's
 _VISITED_FAME = 3e6
+_LOCAL_FAME = 2e3  # of "Opera House", which means Sydney's only beside "Sydney"
 _KNOWN_INITIALS = ["NYC"]
 _EXTENT_CELL_DEGREES = 0.2
 
@@ -75,7 +76,7 @@ def unlikely_meaning() -> pl.Expr:
     fame, main, kind = pl.col("fame"), pl.col("main"), pl.col("kind")
     main_name_elsewhere = (fame * main).sum().over("word") - (fame * main).sum().over("word", "region_code")
     its_town = (fame * (kind == "town")).max().over("word", "region_code")
-    return (~main & (kind == "town") & (main_name_elsewhere > fame / 4)) | (
+    return (~main & kind.is_in(["town", "landmark"]) & (main_name_elsewhere > fame / 4)) | (
         kind.is_in(["region", "district"]) & (its_town > fame / 20)
     )
 
@@ -165,6 +166,7 @@ def _compile_names() -> pl.DataFrame:
         ),
         _numbered(sights.select("place", "fame", text="names", main=True).explode("text")),
         _numbered(short.explode("text").drop_nulls()),
+        _numbered(sights.select("place", fame=_LOCAL_FAME, text="local_name", main=True).drop_nulls()),
         _numbered(areas.rename({"names": "text"}).explode("text").with_columns(main=pl.col("text") == pl.col("name"))),
         _numbered(areas.select("place", fame=0.0, text="short", main=False).drop_nulls()),
     ]

@@ -16,6 +16,7 @@ _CLASSES = {
         nach bei aus um über en à a vers près di da em de desde cerca w we z v ve na naar i till til fra från в из""",
     "travel": """trip trips travel travels holiday holidays vacation tour journey weekend visit city town skyline
         harbour harbor airport photos pictures pics day days week summer winter spring autumn easter
+        ski skiing hike hiking walk trek climb diving cruise safari camping honeymoon roadtrip
         urlaub reise ferien vacances voyage vacanze viaggio vacaciones viaje ferias viagem vakantie wakacje""",
     "month": """january february march april may june july august september october november december
         jan feb mar apr jun jul aug sep sept oct nov dec""",
@@ -25,7 +26,8 @@ _CLASSES = {
     "follows_person": "and at in on with is was und mit et avec con",
     "person_does": """playing sleeping eating smiling laughing dancing swimming riding opening turns
         soccer football ballet gymnastics school puppy kitten""",
-    "occasion": """birthday bday wedding portrait graduation baby newborn christening recital geburtstag hochzeit
+    "occasion": """birthday bday wedding portrait portraits cat dog
+        graduation baby newborn christening recital geburtstag hochzeit
         prom party reunion baptism communion taufe anniversaire mariage compleanno cumpleaños""",
     # What is named after a place is seldom in it.
     "namesake": """street road rd avenue ave drive lane boulevard blvd restaurant cafe style terrier retriever beans
@@ -83,11 +85,11 @@ def cue_factors(corpus: Corpus, found: pl.DataFrame) -> pl.Series:
     ordinary = _times(
         (in_a_sentence, 0.001),
         (in_a_list & ~in_a_sentence, 0.04),
-        (after(is_a["travel"]) & ~led, 0.1),  # "Nice day", "Turkey trip"
+        (after(is_a["travel"]) & ~led & (fields[text] != FOLDER), 0.1),  # "Nice day", "Turkey trip"
         (small, 0.02),
         (led & capital & ~before(words.capital), 3),
     )
-    phrase = _times((~tag & ~words.capital[tail] & (count(words.capital) > 0), 0.0005))
+    phrase = _times((~tag & (fields[text] != FOLDER) & ~words.capital[tail] & (count(words.capital) > 0), 0.0005))
     surely_person = before(is_a["leads_to_person"]) | (after((family | given) & words.capital & other & ~plain) & ~led)
     person = _times(
         (surely_person | after(is_a["person_does"]), 0.005),

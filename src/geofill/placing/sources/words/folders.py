@@ -51,7 +51,7 @@ def _weighted(mentioned: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
     chance, weight = pl.col("chance"), pl.col("weight")
     # Whether a name means a place at all, and then which of its namesakes.
     is_place = chance.sum().over("run").clip(upper_bound=1)
-    share = chance**2 / (chance**2).sum().over("run")
+    share = chance**3 / (chance**3).sum().over("run")
     found = found.with_columns(
         is_place=_decided(is_place), weight=share * _decided(is_place) * (1 - _decided(pl.col("narrowed")))
     )
