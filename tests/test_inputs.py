@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -32,3 +35,8 @@ def test_a_data_frame_is_one_input(frame):
 def test_what_is_no_input_is_named(verb, wrong):
     with pytest.raises(InputError, match=f"a path or a data frame, not {type(wrong).__name__}"):
         getattr(geofill, verb)(wrong)
+
+
+def test_help_does_not_wait_for_polars():
+    code = "import sys, geofill.cli.main; sys.exit('polars' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -13,6 +13,7 @@ from PIL import Image
 import geofill
 from geofill.api.library import open_library
 from geofill.api.review import ReviewedLibrary
+from geofill.libraries.immich.marks import on_grid
 from geofill.reviewing.server import listen, serving
 from geofill.reviewing.session import ReviewSession
 from geofill.runtime.folders import cache_folder, state_folder
@@ -66,7 +67,7 @@ def test_a_position_set_in_immich_is_the_users_and_has_the_cameras_time(me, gpx)
 
 
 def test_write_and_undo_keep_every_shown_time_and_a_real_fix(me, gpx, tmp_path, run):
-    me.upload(photo(tmp_path / "fix.jpg", "2024:05:03 12:01:05", fix=(43.770657, 11.250003), model="Pocket 8"))
+    me.upload(photo(tmp_path / "fix.jpg", "2024:05:03 12:01:05", fix=on_grid(43.77065, 11.25), model="Pocket 8"))
     before, read = me.shown(), by_name(geofill.scan(me.address), "taken", "source")
     preview = run("write", me.address, "--track", gpx, "--no-pictures", code=2)
     assert all(text in preview.stdout for text in ("3 positions, in Immich", "a.jpg", "43.770"))

@@ -16,7 +16,7 @@ import geofill
 from geofill.core.geo import metres_between, to_points
 from geofill.libraries.immich import assets, changes, listing
 from geofill.libraries.immich.address import read_address
-from geofill.libraries.immich.marks import is_signed, signed
+from geofill.libraries.immich.marks import is_on_grid, on_grid
 from tests.libraries.stand_in import StandIn
 from tests.libraries.test_immich import NAMES, by_name, gpx, write  # noqa: F401
 from tests.writing.support import photo
@@ -176,7 +176,7 @@ def test_any_address_is_read_or_refused(text):
 
 
 @given(st.floats(-90, 90), st.floats(-180, 180))
-def test_signing_moves_a_position_little_and_once(lat, lon):
-    at = signed(lat, lon)
-    assert is_signed(at) and signed(*at) == at and abs(at[0]) <= 90 and abs(at[1]) <= 180
-    assert metres_between(to_points([lat], [lon]), to_points([at[0]], [at[1]]))[0] < 1
+def test_the_grid_moves_a_position_little_and_once(lat, lon):
+    at = on_grid(lat, lon)
+    assert is_on_grid(at) and on_grid(*at) == at and abs(at[0]) <= 90 and abs(at[1]) <= 180
+    assert metres_between(to_points([lat], [lon]), to_points([at[0]], [at[1]]))[0] < 1.5

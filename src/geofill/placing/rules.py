@@ -1,8 +1,10 @@
 """What the user has said about clocks and companions, as typed values. `api/statements.py` parses them."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import polars as pl
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Scope:
         return seconds.is_between(self.start, self.end, closed="left")
 
     def holds_for(self, ids: pl.Expr) -> pl.Expr:
+        import polars as pl  # `geofill --help` loads this module, and must not wait for it
+
         def inside(folder: str) -> pl.Expr:
             outside = (~ids.str.starts_with(other) for other in self.excepted if other.startswith(folder))
             return pl.all_horizontal(ids.str.starts_with(folder), *outside)

@@ -134,6 +134,7 @@ def _with_times_and_sources(table: pl.DataFrame, read_headers: Callable[[pl.Data
         .otherwise(pl.coalesce("own_source", pl.lit("user")))
     )
     unknown = pl.col("ours").eq_missing("unknown")
+    table = _with_shown_time(table)
     return table.with_columns(
         pl.when(~unknown).then(pl.col("lat", "lon")),
         taken=pl.when(marked)
@@ -142,7 +143,7 @@ def _with_times_and_sources(table: pl.DataFrame, read_headers: Callable[[pl.Data
         .then(own)
         .when(pl.col("doubted") & own.is_null())
         .then("named")
-        .otherwise(_shown_time()),
+        .otherwise("shown"),
         source=pl.when(_IS_LOCATED & ~unknown).then(pl.coalesce("ours", source)),
         accuracy_m=pl.when(_IS_LOCATED).then(pl.coalesce("radius_m", pl.when(read).then("own_accuracy_m"))),
         problem=pl.when(unknown).then(pl.lit("its geofill note cannot be read, or is from a newer release")),
@@ -150,15 +151,18 @@ def _with_times_and_sources(table: pl.DataFrame, read_headers: Callable[[pl.Data
     )
 
 
-def _shown_time() -> pl.Expr:
-    """With its offset where the file stated one. A named zone comes from the position, and `UTC+0` from an edit."""
+def _with_shown_time(table: pl.DataFrame) -> pl.DataFrame:
+    """Adds `shown`, with any offset that the file stated. A named zone is the position's, and `UTC+0` an edit's."""
     wall, instant = (
         pl.col(name).str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", strict=False)
         for name in ("local_date_time", "file_created_at")
     )
-    minutes = ((wall - instant).dt.total_seconds() / 60).round().cast(pl.Int64)
-    hours, rest = (part.cast(pl.String).str.zfill(2) for part in (minutes.abs() // 60, minutes.abs() % 60))
-    offset = pl.format("{}{}:{}", pl.when(minutes < 0).then(pl.lit("-")).otherwise(pl.lit("+")), hours, rest)
+    table = table.with_columns(minutes=((wall - instant).dt.total_seconds() / 60).round().cast(pl.Int64))
+    texts = {
+        east: f"{'-' if east < 0 else '+'}{abs(east) // 60:02}:{abs(east) % 60:02}"
+        for east in table["minutes"].drop_nulls().unique()
+    }
+    offset = pl.col("minutes").replace_strict(texts, default=None, return_dtype=pl.String)
     suffix = (
         pl.when(_IS_VIDEO & _ZONE.is_in(["UTC", "UTC+0"]))
         .then(pl.lit("Z"))
@@ -166,7 +170,8 @@ def _shown_time() -> pl.Expr:
         .then(offset)
         .otherwise(pl.lit(""))
     )
-    return pl.when(wall.is_not_null()).then(pl.col("local_date_time").str.replace(r"(\.000)?Z$", "") + suffix)
+    shown = pl.col("local_date_time").str.strip_suffix("Z").str.strip_suffix(".000") + suffix
+    return table.with_columns(shown=pl.when(pl.col("minutes").is_not_null()).then(shown))
 
 
 def _folders(members: pl.DataFrame) -> pl.DataFrame:

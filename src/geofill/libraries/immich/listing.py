@@ -9,7 +9,7 @@ import polars as pl
 
 from geofill.libraries.immich.assets import Asset, Exif, has_exactly, search
 from geofill.libraries.immich.client import Client, RefusedError, several_at_once
-from geofill.libraries.immich.marks import is_signed, read_mark
+from geofill.libraries.immich.marks import is_on_grid, read_mark
 from geofill.runtime.progress import progress
 from geofill.storing.copies import Copies
 
@@ -95,9 +95,9 @@ def _fetch(client: Client, since: float | None) -> tuple[pl.DataFrame, float]:
         own, of_exif, blank = attrgetter(*_OWN), attrgetter(*_OF_EXIF), Exif()
         with progress("Listing assets") as advance:
             for assets, time in search(client, since=since):
-                yield from (asset.id for asset in assets if is_signed(asset.position) and not asset.is_trashed)
+                yield from (asset.id for asset in assets if is_on_grid(asset.position) and not asset.is_trashed)
                 rows = [own(asset) + of_exif(asset.exif_info or blank) for asset in assets]
-                frames.append(pl.DataFrame(rows, _FETCHED, orient="row"))
+                frames.append(pl.DataFrame(list(zip(*rows, strict=True)) or None, _FETCHED, orient="col"))
                 times.append(time)
                 advance(len(assets))
 
@@ -108,5 +108,5 @@ def _fetch(client: Client, since: float | None) -> tuple[pl.DataFrame, float]:
         return asset, '{"version": 0}'  # so that it is not taken for a fix
 
     marks = {asset: mark for asset, mark in several_at_once(mark_of, perhaps_ours()) if mark}
-    assets = pl.concat(frames).unique("id", keep="last", maintain_order=True)
+    assets = pl.concat(frames, rechunk=True).unique("id", keep="last", maintain_order=True)
     return assets.with_columns(mark=pl.col("id").replace_strict(marks, default=None, return_dtype=pl.String)), times[0]

@@ -1,7 +1,7 @@
 """Tells geofill's estimates from real fixes, on any machine, by a note that is stored with the asset.
 
-Search does not return such notes, and asking for each asset's would take hours. So a position that geofill stores ends
-in set digits, which moves it by under a metre, and only the one position in a hundred that ends so is asked about.
+Search does not return such notes, and asking for each asset's would take hours. So a position that geofill stores is
+moved onto a grid, by about a metre at most, and only the positions on that grid are asked about: one fix in 256.
 """
 
 from typing import Any
@@ -12,7 +12,8 @@ from geofill.libraries.immich.client import Client
 
 KEY, VERSION = "geofill", 1
 _UNITS = 1_000_000  # in a degree: Immich keeps six decimals
-_LAST_DIGITS = (7, 3)
+_STEP, _ORIGIN = 16, (7, 3)
+"""Of the grid, in those units. Positions that are typed, or rounded, seldom fall on it."""
 
 
 class Stored(msgspec.Struct, frozen=True):
@@ -43,21 +44,20 @@ class _Note(msgspec.Struct):
     value: dict[str, Any]
 
 
-def signed(lat: float, lon: float) -> tuple[float, float]:
-    """The nearest valid position that ends in the set digits."""
+def on_grid(lat: float, lon: float) -> tuple[float, float]:
+    """The nearest valid position on the grid."""
 
-    def ending(degrees: float, digit: int, limit: int) -> float:
-        tens = min(max(round((abs(degrees) * _UNITS - digit) / 10), 0), limit * _UNITS // 10 - 1)
-        return (tens * 10 + digit) / _UNITS * (-1 if degrees < 0 else 1)
+    def nearest(degrees: float, origin: int, limit: int) -> float:
+        steps = min(max(round((abs(degrees) * _UNITS - origin) / _STEP), 0), limit * _UNITS // _STEP - 1)
+        return (steps * _STEP + origin) / _UNITS * (-1 if degrees < 0 else 1)
 
-    return ending(lat, _LAST_DIGITS[0], 90), ending(lon, _LAST_DIGITS[1], 180)
+    return nearest(lat, _ORIGIN[0], 90), nearest(lon, _ORIGIN[1], 180)
 
 
-def is_signed(position: tuple[float, float] | None) -> bool:
-    return position is not None and (
-        round(abs(position[0]) * _UNITS) % 10 == _LAST_DIGITS[0]
-        and round(abs(position[1]) * _UNITS) % 10 == _LAST_DIGITS[1]
-    )
+def is_on_grid(position: tuple[float, float] | None) -> bool:
+    if position is None:
+        return False
+    return (round(abs(position[0]) * _UNITS) % _STEP, round(abs(position[1]) * _UNITS) % _STEP) == _ORIGIN
 
 
 def is_at(stored: Stored | None, position: tuple[float, float] | None) -> bool:

@@ -11,7 +11,7 @@ import msgspec
 from geofill.libraries.immich.assets import Asset, get_asset
 from geofill.libraries.immich.changes import Change, Fate, confirm, plan_change, send
 from geofill.libraries.immich.client import Client, RefusedError, several_at_once
-from geofill.libraries.immich.marks import Stored, is_at, is_signed, read_mark, remove_mark, signed
+from geofill.libraries.immich.marks import Stored, is_at, is_on_grid, on_grid, read_mark, remove_mark
 from geofill.runtime.progress import progress
 from geofill.storing.server_journal import ServerJournal
 from geofill.writing.requests import Outcome, Request, Result
@@ -38,7 +38,7 @@ class Wish(NamedTuple):
 def stored_for(request: Request) -> Stored | None:
     if not (at := request.position):
         return None
-    return Stored(*signed(at.lat, at.lon), at.source, at.radius_m and float(math.ceil(at.radius_m)), at.method)
+    return Stored(*on_grid(at.lat, at.lon), at.source, at.radius_m and float(math.ceil(at.radius_m)), at.method)
 
 
 def write(client: Client, journal: ServerJournal[Change], wishes: Sequence[Wish], options: str) -> list[Result]:
@@ -98,7 +98,7 @@ def _plan_write(client: Client, wish: Wish) -> Change | Result:
     """The last guard of a real fix. It goes by what has just been read, and not by the list."""
     try:
         asset = get_asset(client, wish.asset)
-        mark = read_mark(client, asset.id) if is_signed(asset.position) else None
+        mark = read_mark(client, asset.id) if is_on_grid(asset.position) else None
     except RefusedError as error:
         return Result(wish.path, Outcome.FAILED, reason=str(error))
     held = mark.at(asset.position) if mark else None
