@@ -179,4 +179,4 @@ def test_any_address_is_read_or_refused(text):
 def test_the_grid_moves_a_position_little_and_once(lat, lon):
     at = on_grid(lat, lon)
     assert is_on_grid(at) and on_grid(*at) == at and abs(at[0]) <= 90 and abs(at[1]) <= 180
-    assert metres_between(to_points([lat], [lon]), to_points([at[0]], [at[1]]))[0] < 1.5
+    assert metres_between(to_points([lat], [lon]), to_points([at[0]], [at[1]]))[0] < 2

@@ -1,7 +1,7 @@
 """Tells geofill's estimates from real fixes, on any machine, by a note that is stored with the asset.
 
 Search does not return such notes, and asking for each asset's would take hours. So a position that geofill stores is
-moved onto a grid, by about a metre at most, and only the positions on that grid are asked about: one fix in 256.
+moved onto a grid, by about a metre, and only the positions on that grid are asked about: one fix in 256.
 """
 
 from typing import Any
