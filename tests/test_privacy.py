@@ -42,9 +42,10 @@ def test_the_download_is_one_anonymous_request(run, tmp_path):
     assert not any(word in request for word in ("hf_secret", "authorization", "hf_hub/", "torch/", "agent/"))
 
 
-def test_the_browser_is_given_a_private_file_and_never_the_token(tmp_path):
+def test_the_browser_is_given_a_private_file_and_never_the_token(run, tmp_path):
     (library := tmp_path / "library").mkdir()
     Image.new("RGB", (64, 64)).save(library / "a.jpg")
+    run("locate", library, "--no-pictures")
     (browser := tmp_path / "browser").write_text(f'#!/bin/sh\ncd {tmp_path}; echo "$@" > draft; mv draft arguments\n')
     browser.chmod(0o700)
     command, environment = [sys.executable, "-m", "geofill", "review", library], os.environ | {"BROWSER": str(browser)}

@@ -29,7 +29,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 _borrowed: ContextVar[tuple[Executor, int] | None] = ContextVar("executor", default=None)
-_expendable = False
+_expendable = ContextVar("expendable", default=False)
+"""True in a worker of our own, which may be ended."""
 
 
 class WorkerDied(GeofillError):
@@ -83,7 +84,7 @@ def map_guarded[Item, Result](
 
 def each_within[Item](seconds: float, items: Iterable[Item]) -> Iterator[Item]:
     """Under `map_guarded`, turns a hang on one item into a crash, even in native code that stops the interpreter."""
-    if not _expendable:
+    if not _expendable.get():
         yield from items
         return
     with open(os.devnull, "w") as nowhere:
@@ -149,8 +150,7 @@ def _lifeline() -> tuple[Any, Any]:
 
 
 def _start_worker(lifeline: Any) -> None:
-    global _expendable
-    _expendable = True
+    _expendable.set(True)
     collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, args=[lifeline], daemon=True).start()
