@@ -73,3 +73,41 @@ def test_a_clock_card_speaks_of_its_own_controls(page, serve, library):
     expect(card).to_contain_text("Not with")
     expect(card.get_by_role("button", name="Change…")).to_have_count(0)
     assert not any("--" in (client.ask(f"items/{one['item']}")["reason"] or "") for one in client.items().values())
+
+
+def test_one_click_chooses_between_two_errors_and_a_double_click_is_one_step(page, serve, tmp_path, photo):
+    for minute in (0, 7, 11, 26, 40):
+        for hour in (9, 11):
+            photo(tmp_path / f"{hour}-{minute}.jpg", f"2024:05:03 {hour:02}:{minute:02}:00", (43.4 + hour / 20, 11.88))
+        photo(tmp_path / f"{minute}.jpg", f"2024:05:03 16:{minute:02}:05", model="Reflex")
+    geofill.locate(tmp_path, pictures=False)
+    client = serve(tmp_path)
+    [[_, (rival, label)]] = [clock["plausible"] for clock in client.ask("overview")["clocks"]]
+    visit(page, client.address)
+    page.get_by_role("button", name=label, exact=True).dblclick()
+    expect(page.get_by_role("region", name="Remembered")).to_contain_text(rival)
+    page.keyboard.press("z")
+    expect(page.locator("#toast")).to_contain_text("Undid the decision on the clock of Acme Reflex")
+    expect(page.locator("#tools").get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_pairs_show_what_each_clock_said_and_apart_offers_to_drop_what_remains(page, serve, tmp_path):
+    geofill.demo(tmp_path / "demo")
+    client = serve(tmp_path / "demo")
+    visit(page, client.address)
+    page.get_by_role("button", name="Clocks").click()
+    card = page.get_by_role("region", name="Clock of Simulated Camera")
+    said = card.locator(".pair").first.locator("time").all_inner_texts()
+    camera, phone = (int(text[:2]) * 60 + int(text[3:]) for text in said)
+    assert camera - phone == pytest.approx(127, abs=6)
+
+    card.get_by_role("button", name="Change…").click()
+    page.get_by_label("How far ahead").fill("+2:07:00")
+    page.keyboard.press("Enter")
+    expect(card.get_by_role("button", name="Confirmed")).to_be_visible()
+    expect(card.locator(".pair")).to_have_count(4)
+
+    card.get_by_role("button", name="Apart").click()
+    card.get_by_role("button", name="Reject").click()
+    expect(page.locator("#toast")).to_contain_text("Rejected")
+    assert not [one for one in client.items().values() if one["clock"] is not None and one["state"] == "confident"]

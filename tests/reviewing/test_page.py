@@ -164,6 +164,9 @@ def test_tiles_wait_for_a_click_that_names_their_host(page, serve, library, tile
 
     visit(page, serve(library).address)
     page.wait_for_selector(".leaflet-tile-loaded")
+    page.route(f"http://{host}/**", lambda route: route.abort())
+    page.keyboard.press("+")
+    expect(page.locator("#toast")).to_contain_text(f"could not be loaded from {host}")
 
 
 def test_a_pin_is_dragged_across_the_date_line(page, serve, tmp_path, photo):

@@ -19,7 +19,7 @@ from geofill.placing.place import place
 from geofill.runtime.cluster import on_cluster
 from geofill.storing.runs import last_run
 
-_NEAR_ITEMS = 600  # on either side of a decision
+_NEAR_ITEMS = 100  # on either side of a decision
 
 
 @dataclass(frozen=True)

@@ -174,7 +174,7 @@ class ReviewedLibrary:
         self.provisional = False
         self._run, self.name, self.prefix = run, run.library.name, run.library.prefix
         self.title = run.library.album or os.path.basename(self.name)
-        self.options = describe_options(run.options, run.decisions.statements)
+        self.options = describe_options(run.options, ())  # the page has cards for the statements
         self.session_gap_s = run.options.settings.session_gap_s
         self.items = as_recorded(run.items.filter(pl.col("id").str.starts_with(self.prefix)), run.options.settings)
         self.tracks, self.placement, self.decisions = run.tracks, run.placement, run.decisions
@@ -196,6 +196,9 @@ def _quickly_placed(run: LibraryRun, moved: list[str], pins: pl.DataFrame) -> Pl
     placement = replace_near(run, moved).placement if moved else run.placement
     if pins.is_empty():
         return placement
-    pinned_anew = (pl.col("method") == METHOD) & pl.col("id").is_in(pins["id"].implode())
-    estimates = placement.estimates.with_columns(radius_m=pl.when(~pinned_anew).then("radius_m"))
-    return with_pins(replace(placement, estimates=estimates), run.items, pins, lambda *_: placement)
+    own = pl.col("id").is_in(pins["id"].implode())
+    # An earlier pin is no sharper estimate, and goes.
+    rows = placement.estimates.filter(own).with_columns(radius_m=pl.when(pl.col("method") != METHOD).then("radius_m"))
+    part = replace(placement, estimates=rows, times=placement.times.clear())
+    rows = with_pins(part, run.items, pins, lambda *_: part).estimates
+    return replace(placement, estimates=pl.concat([placement.estimates.filter(~own), rows]))

@@ -12,6 +12,8 @@ from geofill.reviewing.table import ItemTable
 from geofill.storing.statements import Option
 from geofill.text.times import offset_text, spell_error
 
+_MOST_PAIRS = 4
+_SAME_MOMENT_S = 120
 _TRACK_PAUSE_S = 3600  # no line is drawn across a longer one
 
 
@@ -83,10 +85,33 @@ def _named_tracks(table: ItemTable) -> list[dict[str, object]]:
     ]
 
 
+def _simultaneous(table: ItemTable) -> pl.DataFrame:
+    """Pictures that a clock's error puts at the same moment as one of its companion's, the closest first."""
+    timed = table.layout.select("item", "clock", "seconds", table.items["device"]).drop_nulls("seconds")
+    companions = table.placement.clocks.select(pl.when(pl.col("ahead_s").is_not_null()).then("companion")).to_series()
+    own = timed.drop_nulls("clock")
+    own = own.with_columns(device=companions.gather(own["clock"])).drop_nulls("device").sort("seconds")
+    others = timed.select("device", other="item", at="seconds").sort("at")
+    near = own.join_asof(
+        others,
+        left_on="seconds",
+        right_on="at",
+        by="device",
+        strategy="nearest",
+        tolerance=_SAME_MOMENT_S,
+        check_sortedness=False,
+    )
+    near = near.drop_nulls("other").sort((pl.col("seconds") - pl.col("at")).abs(), "item")
+    return near.unique("other", keep="first", maintain_order=True).select(own="item", other="other")
+
+
 def _clocks(table: ItemTable) -> list[dict[str, object]]:
     clocks, statements = table.placement.clocks, table.statements
     numbered = pl.DataFrame({side.name: table.numbers_of(side) for side in table.pairs}).drop_nulls()
-    numbered = numbered.group_by(table.layout["clock"].gather(numbered["own"])).agg(pl.concat_list("own", "other"))
+    numbered = pl.concat([numbered, _simultaneous(table)]).unique("own", keep="first", maintain_order=True)
+    numbered = numbered.group_by(table.layout["clock"].gather(numbered["own"])).agg(
+        pl.concat_list("own", "other").head(_MOST_PAIRS)
+    )
     pairs = dict(numbered.iter_rows())
     return [
         {

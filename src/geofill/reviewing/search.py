@@ -39,7 +39,7 @@ def find_places(text: str, photos: pl.DataFrame) -> pl.DataFrame:
     named = (pl.col("chance") > 0) & pl.col("note").is_null()
     bonus = pl.when(~_is_near(found, photos)).then(0).when(named).then(_NEAR_AND_NAMED).otherwise(_NEAR)
     found = found.sort(pl.col("chance") + bonus, descending=True, maintain_order=True)
-    zoom = (_HALF_VIEW_AT_ZOOM_0_M / pl.col("radius_m")).log(2).clip(3, _POINT_ZOOM).round()
+    zoom = (_HALF_VIEW_AT_ZOOM_0_M / pl.col("radius_m")).log(2).clip(3, _POINT_ZOOM).floor()
     found = found.unique("label", keep="first", maintain_order=True).head(_SHOWN)
     return found.select("label", "lat", "lon", "radius_m", "note", zoom=zoom)
 

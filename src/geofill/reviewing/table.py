@@ -42,11 +42,11 @@ class ItemTable:
         earlier: ItemTable | None = None,
     ) -> Self:
         """A run seeks no pairs for a clock that is given, so those of the `earlier` table are kept."""
+        layout, positions = _lay_out(items, placement, session_gap_s), _positions(items, placement.estimates, decisions)
         both = placement.clocks["pairs"].explode().drop_nulls()
         pairs = pl.DataFrame({"own": both.arr.first(), "other": both.arr.last()})
         if earlier:
             pairs = pl.concat([pairs, earlier.pairs]).unique("own", keep="first", maintain_order=True)
-        layout, positions = _lay_out(items, placement, session_gap_s), _positions(items, placement.estimates, decisions)
         return cls(items, placement, layout, positions, pairs, decisions.statements)
 
     def updated(self, placement: Placement, decisions: Decisions) -> Self:

@@ -9,7 +9,6 @@ import { items, library, select } from "../store.js";
 import { pair } from "./lightbox.js";
 
 const MOST_CARDS = 100;
-const MOST_PAIRS = 4;
 const RIGHT = "+0:00:00";
 
 const hasRival = (clock) => clock.plausible.length > 1 && !clock.confirmed;
@@ -119,7 +118,7 @@ export function clockCard(index, open) {
       el(
         ".pairs",
         {},
-        pairs.slice(0, MOST_PAIRS).map((both) => pair(...both)),
+        pairs.map((both) => pair(...both)),
       ),
     !apart && hasRival(library.clocks[index]) && el("p", {}, "Two errors fit. Which was it?"),
     !apart && !source.readOnly && clockButtons(index),
