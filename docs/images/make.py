@@ -32,6 +32,9 @@ def photograph(address: str) -> None:
             for key in ("Home", *["ArrowRight"] * _PHOTO):
                 page.keyboard.press(key)
             page.wait_for_selector(".reason")
+            page.wait_for_timeout(1000)
+            if (decline := page.get_by_role("button", name="No thanks")).is_visible():
+                decline.click()
             page.mouse.move(0, 0)
             for scheme in ("light", "dark"):
                 page.emulate_media(color_scheme=scheme)

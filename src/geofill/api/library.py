@@ -70,7 +70,7 @@ def replace_near(run: LibraryRun, ids: Sequence[str]) -> LibraryRun:
     day = pl.col("seconds").is_between(moments["seconds"].min() or 0, moments["seconds"].max() or 0)
     around = day | day.shift(1) | day.shift(-1)
     part = replace(timeline, moments=moments, track_points=timeline.track_points.filter(around))
-    quick = replace(run.options.settings, without=("pictures", "words", "trials"))
+    quick = replace(run.options.settings, without=("places", "pictures", "words", "trials"))
     new = place(decided(run.items[rows], run.loaded, RunOptions(quick), run.decisions), quick, part)
 
     beside = pl.any_horizontal(pl.col("id", "before", "after").is_in(ids))

@@ -119,7 +119,7 @@ def _lay_out(items: pl.DataFrame, placement: Placement, session_gap_s: float) ->
     local = pl.when("utc").then(pl.col("wall") + zone.fill_null(0)).otherwise("wall")
     said = read_stamps(timed["taken"])["wall"].floor().cast(pl.Int64)
     timed = timed.with_columns(said=said).sort("seconds").with_columns(time=local.floor().cast(pl.Int64))
-    timed = timed.with_columns(ahead=(pl.col("said") - pl.col("time")).fill_null(0))
+    timed = timed.with_columns(ahead=pl.when(~pl.col("utc")).then(pl.col("said") - pl.col("time")).fill_null(0))
 
     # A folder is the only sign that undated items belong together.
     folder = conform(items, pl.Schema({"folder": pl.String()}))["folder"].fill_null("")
