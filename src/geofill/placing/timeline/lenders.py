@@ -36,17 +36,18 @@ def lend(solution: Solution, first_trail: int) -> Lending:
             pl.col(
                 "device", "companion", "role", "gap_s", "probability", "together", "related", "doubt_s", "withheld_s"
             ).first(),
-            pl.col("own_gap").max(),
+            pl.col("own_gap", "share").max(),
             pl.col("seconds").median(),
             unchecked=~(pl.col("searched") | pl.col("trusted") | pl.col("given")).first(),
         )
     )
     own_gap, together = pl.col("own_gap"), pl.col("together")
+    wrong = (1 - prior.RIGHT) * (1 - pl.col("share")) ** prior.SET_BY_GPS
     # An unproven companion is only a guess, and a poor one against the device's own fixes.
     own_suffices = (own_gap <= pl.max_horizontal(_OWN_SUFFICES_S, 3 * pl.col("gap_s"))) | (pl.col("related") < 0.1)
     episodes = episodes.with_columns(
         own_suffices=own_gap.is_not_null() & own_suffices,
-        probability=pl.col("probability") * pl.when("unchecked").then(prior.RIGHT).otherwise(1),
+        probability=pl.col("probability") * pl.when("unchecked").then(prior.RIGHT / (prior.RIGHT + wrong)).otherwise(1),
     ).with_columns(borrows=(pl.col("role") < Role.APART) & ((together >= 0.5) | ~pl.col("own_suffices")))
 
     own = episodes.filter(own_gap.is_not_null()).select("episode", member="device")

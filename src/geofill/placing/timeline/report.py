@@ -28,10 +28,10 @@ def in_stretches(items: pl.DataFrame) -> pl.DataFrame:
     leading = leading.with_columns(
         error=(changes | jumps | (pl.col("wall").diff() > SPELL_GAP_S)).fill_null(True).cum_sum()
     )
-    leading = leading.with_columns(evidence=pl.col("related").max().over("error"), joined=pl.col("together") >= 0.5)
+    leading = leading.with_columns(evidence=pl.col("related").max().over("error"), joined=pl.col("together") >= 0.9)
     run = pl.struct("error", "joined").rle_id()
     elsewhere = ~pl.col("joined") & (pl.len().over(run) >= _OWN_ROW)
-    elsewhere &= (pl.col("together") >= 0.9).any().over("error") & (pl.col("together").median().over(run) < 0.2)
+    elsewhere &= (pl.col("joined").mean().over("error") > 0.25) & (pl.col("together").median().over(run) < 0.5)
     leading = leading.select(
         "row", "evidence", stretch=pl.struct("error", elsewhere.alias("elsewhere")).rle_id().cast(pl.Int64)
     )

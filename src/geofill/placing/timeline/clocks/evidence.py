@@ -85,7 +85,7 @@ def weigh(
             )
         total = (support * (with_it + (1 - prior.WITH_GIVEN_COMPANION))).sum(axis=1)
         total += ~is_given.any(axis=1, keepdims=True)
-        given = support * with_it / total[:, None]
+        given = np.asarray(support * with_it / total[:, None], np.float32)
         clock *= total / _unearned(support.max(axis=1), reset, grid)
     if grid.has_far:
         # The dates that were not searched are taken to fit as well, by chance, as those that were.

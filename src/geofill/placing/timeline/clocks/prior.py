@@ -16,6 +16,7 @@ MINUTES, MINUTES_SCALE_S = 0.2, 200  # it has drifted, or was set by hand
 ONE_HOUR = 0.04  # each way: daylight saving, or the next zone
 OTHER_ZONE, FARTHEST_USUAL_HOURS, DISTANT_ZONE = 0.004, 14, 0.0004  # for each whole hour
 WITHIN_A_DAY = 0.03
+SET_BY_GPS = 4  # the odds of any error fall with this power of the share of pictures without a fix
 WRONG_DATE, WRONG_DATE_IF_RESET = 0.01, 0.9
 
 # How the error changes from one episode to the next.
@@ -50,7 +51,7 @@ RELATIONS = (Relation(0.95, False, 0.9, 0.15), Relation(0.95, True, 0.4, 0.15), 
 
 
 def near_error_chances(offsets_s: Floats, step_s: float, fix_share: float) -> Floats:
-    """The chance of each cell within `ZONES_S`. The more fixes a device has, the likelier that GPS sets its clock."""
+    """The chance of each cell within `ZONES_S`."""
     hours = np.abs(np.round(offsets_s / HOUR_S))
     past_hour = (offsets_s + HOUR_S / 2) % HOUR_S - HOUR_S / 2
     whole = np.select([hours == 0, hours == 1, hours <= FARTHEST_USUAL_HOURS], [0, ONE_HOUR, OTHER_ZONE], DISTANT_ZONE)
@@ -60,5 +61,5 @@ def near_error_chances(offsets_s: Floats, step_s: float, fix_share: float) -> Fl
         for seconds in (offsets_s, past_hour)
     )
     wrong = MINUTES * drifted + whole * ((past_hour == 0) + drifted_too) / 2 + WITHIN_A_DAY * step_s / (2 * ZONES_S)
-    chances = RIGHT * (offsets_s == 0) + wrong * (1 - fix_share) ** 4
+    chances = RIGHT * (offsets_s == 0) + wrong * (1 - fix_share) ** SET_BY_GPS
     return np.asarray(chances / chances.sum())
