@@ -30,7 +30,7 @@ class Rivals(NamedTuple):
     main: Floats
     """For each of `Timed.rows`, the probability that is left to the main hypothesis."""
     blur_s: Floats
-    """And the time within which lie nine tenths of the rivals that it has absorbed."""
+    """And the root mean square shift of the rivals that it has absorbed."""
 
 
 def rivals_of(timed: Timed, timeline: Timeline) -> Rivals:
@@ -54,7 +54,7 @@ def rivals_of(timed: Timed, timeline: Timeline) -> Rivals:
     kept = ~absorbed & (others.first <= others.last)
     kinds = np.where(same_trail[kept], Kind.CLOCK, Kind.COMPANION)
     elsewhere = _candidates(timed.rows[item[kept]], others[kept], width_s[kept], chance[kept], kinds)
-    return Rivals(elsewhere, main, 1.6 * np.sqrt(variance / main.clip(1e-3)))
+    return Rivals(elsewhere, main, np.sqrt(variance / main.clip(1e-3)))
 
 
 def nearby(main: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
