@@ -18,6 +18,7 @@ NOISE_M = 10.0
 """Errors below this are GPS noise, and count alike."""
 
 _HIT_M, _HIT_REWARD = 100, 3
+_FOR_THE_BEST_HIT, _FAINTEST_HIT = 0.5, 0.01  # the log error that is given up for the best chance of one
 _TIE = 5e-4  # of two components at one point, the heavier gives the reason
 _BLOCK = 1024  # items at a time, so that the pairs of components stay in the processor's cache
 
@@ -107,8 +108,12 @@ def best_component(belief: Mixture) -> Rows:
     for block in _blocks(belief):
         part = belief[block]
         squared = (squared_metres(part.points, part.points) + part.spread[:, None, :] ** 2).astype(np.float32)
-        loss = np.log(squared + NOISE_M**2) / 2 - _HIT_REWARD * _HIT_M**2 / (_HIT_M**2 + squared)
-        expected = (loss @ part.weight[:, :, None].astype(np.float32))[:, :, 0]
+        weight = part.weight[:, :, None].astype(np.float32)
+        error, hit = (
+            (one @ weight)[:, :, 0] for one in (np.log(squared + NOISE_M**2) / 2, 1 / (1 + squared / _HIT_M**2))
+        )
+        reward = np.maximum(_HIT_REWARD, _FOR_THE_BEST_HIT / np.maximum(hit.max(axis=1, keepdims=True), _FAINTEST_HIT))
+        expected = error - reward * hit
         chosen[block] = np.where(part.weight > 0, expected - _TIE * part.weight, np.inf).argmin(axis=1)
     return chosen
 
