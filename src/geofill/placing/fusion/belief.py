@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from geofill.core.arrays import Floats, Rows
+from geofill.core.arrays import Floats, Mask, Rows
 from geofill.core.geo import points_of, to_degrees
 from geofill.placing.candidates import CANDIDATES, Kind
 from geofill.placing.context import Context
@@ -53,6 +53,7 @@ def believe(context: Context) -> Belief:
     mixture.weight[:] /= np.where(mixture.undecided < _NEGLIGIBLE, 1 - mixture.undecided, 1)
     mixture.weight[context.collection.items["origin"].gather(asked).is_not_null().to_numpy()] *= _TRUST_NO_CAMERA
     known, settled_radius_m = _known(mixture, asked), _settled_radius(mixture, pool.candidates())
+    untimed = ~mixture.weight.any(axis=1)
 
     likelihoods = []
     for source in _with(Role.LIKELIHOOD, sources):
@@ -75,7 +76,7 @@ def believe(context: Context) -> Belief:
             found := source.propose(Query(context, _known(mixture, asked), proposed))
         ):
             mixture = (pool.add_for_all(found) if found["row"].null_count() else pool.add(found)).filling(mixture)
-    return Belief(mixture, pool.candidates(), proposed, settled_radius_m, *_decide(mixture))
+    return Belief(mixture, pool.candidates(), proposed, settled_radius_m, *_decide(mixture, untimed))
 
 
 def _with(role: Role, sources: list[Source]) -> list[Source]:
@@ -113,9 +114,9 @@ def _as_likelihood(candidates: pl.DataFrame, context: Context, pool: Pool) -> Mi
     return likelihood
 
 
-def _decide(mixture: Mixture) -> tuple[Rows, Floats, Floats]:
+def _decide(mixture: Mixture, seeks_hit: Mask | None = None) -> tuple[Rows, Floats, Floats]:
     """The chosen component, its centre, and the radius about it that holds 90%."""
-    chosen = best_component(mixture)
+    chosen = best_component(mixture, seeks_hit)
     points = mixture.points[np.arange(len(chosen)), chosen]
     points[~mixture.weight.any(axis=1)] = np.nan
     return chosen, points, radius_holding(mixture, points, 0.9)

@@ -17,7 +17,7 @@ from geofill.core.geo import FARTHEST_M, points_of, squared_metres
 NOISE_M = 10.0
 """Errors below this are GPS noise, and count alike."""
 
-_HIT_M, _HIT_REWARD = 100, 3
+_HIT_M = 100
 _FOR_THE_BEST_HIT, _FAINTEST_HIT = 0.5, 0.01  # the log error that is given up for the best chance of one
 _TIE = 5e-4  # of two components at one point, the heavier gives the reason
 _BLOCK = 1024  # items at a time, so that the pairs of components stay in the processor's cache
@@ -98,22 +98,20 @@ def _product(first: Mixture, second: Mixture) -> Mixture:
     return both
 
 
-def best_component(belief: Mixture) -> Rows:
-    """The component whose centre has the least expected loss: always a candidate, never a midpoint of two.
+def best_component(belief: Mixture, seeks_hit: Mask | None = None) -> Rows:
+    """The component whose centre has the least expected log error: always a candidate, never a midpoint of two.
 
-    The loss is the logarithm of the error, less a reward for a hit. Without that, a vague middle would beat a faint
-    but exact clue by a margin that helps nobody.
+    An item that `seeks_hit` gives up a little of that for the best chance of being within `_HIT_M`. Otherwise a vague
+    middle would beat a faint but exact clue, by a margin that helps nobody.
     """
     chosen = np.zeros(len(belief.weight), np.int64)
     for block in _blocks(belief):
-        part = belief[block]
+        part, weight = belief[block], belief.weight[block, :, None].astype(np.float32)
         squared = (squared_metres(part.points, part.points) + part.spread[:, None, :] ** 2).astype(np.float32)
-        weight = part.weight[:, :, None].astype(np.float32)
-        error, hit = (
-            (one @ weight)[:, :, 0] for one in (np.log(squared + NOISE_M**2) / 2, 1 / (1 + squared / _HIT_M**2))
-        )
-        reward = np.maximum(_HIT_REWARD, _FOR_THE_BEST_HIT / np.maximum(hit.max(axis=1, keepdims=True), _FAINTEST_HIT))
-        expected = error - reward * hit
+        expected = (np.log(squared + NOISE_M**2) @ weight)[:, :, 0] / 2
+        if seeks_hit is not None and seeks_hit[block].any():
+            hit = (1 / (1 + squared / _HIT_M**2) @ weight)[:, :, 0] * seeks_hit[block, None]
+            expected -= _FOR_THE_BEST_HIT * hit / np.maximum(hit.max(axis=1, keepdims=True), _FAINTEST_HIT)
         chosen[block] = np.where(part.weight > 0, expected - _TIE * part.weight, np.inf).argmin(axis=1)
     return chosen
 
