@@ -1,14 +1,24 @@
 // The photos in doubt, by album or by session, and the way from one to the next.
 import { isUndecided, needsHelp } from "./states.js";
-import { items, library, select, view } from "./store.js";
+import { items, library, on, select, view } from "./store.js";
 
 /** The column that N goes by. */
 export const grouping = { by: "album" };
 
+const grouped = new Map();
+on("library positions", () => grouped.clear());
+
 /** The photos that need help, grouped by a column, largest group first. */
 export function openBy(column) {
-  const open = library.order.filter((item) => needsHelp(items.state[item]) && column[item] !== null);
-  return [...Map.groupBy(open, (item) => column[item])].sort((a, b) => b[1].length - a[1].length);
+  if (!grouped.has(column)) {
+    const open = library.order.filter((item) => needsHelp(items.state[item]) && column[item] !== null);
+    const groups = [...Map.groupBy(open, (item) => column[item])];
+    grouped.set(
+      column,
+      groups.sort((a, b) => b[1].length - a[1].length),
+    );
+  }
+  return grouped.get(column);
 }
 
 export function nextGroup() {

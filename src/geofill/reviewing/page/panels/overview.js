@@ -7,6 +7,7 @@ import { countStates, library, on, view } from "../store.js";
 import { groupCards } from "./albums.js";
 import { clockCards } from "./clocks.js";
 
+const PAUSE_MS = 150;
 const TABS = [
   ["Albums", groupCards, "album"],
   ["Sessions", groupCards, "session"],
@@ -48,17 +49,21 @@ function draw() {
   fill($("overview"), progress(), el(".tabs", {}, TABS.map(tab)), el(".cards", {}, TABS[open][1](draw)));
 }
 
+/** After the map and the filmstrip have answered. */
+function drawSoon(milliseconds) {
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    draw();
+    $("overview").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  }, milliseconds);
+}
+
 export function startOverview() {
-  on("library", draw);
   let wasGroup = false;
   on("selection", () => {
-    if (view.asGroup || wasGroup) draw();
+    if (view.asGroup || wasGroup) drawSoon(PAUSE_MS);
     wasGroup = view.asGroup;
-    $("overview").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   });
-  // After the map has answered.
-  on("positions", () => {
-    clearTimeout(timer);
-    timer = setTimeout(draw, 150);
-  });
+  on("library", () => queueMicrotask(() => drawSoon(0))); // once the other events of a load are over
+  on("positions", () => drawSoon(PAUSE_MS));
 }
