@@ -21,7 +21,7 @@ from geofill.describing.hmp import hmp
 from geofill.indexing import search as searching
 from geofill.indexing.manifest import read_manifest
 from geofill.indexing.parts import Part
-from geofill.indexing.shard import Shelf
+from geofill.indexing.shard import Shards
 from geofill.placing.sources.pictures.whitening import fit
 
 ITEMS, LOCATED, VIDEO_FRAMES = 100e6, 48e6, 8_081 * 3600 * 30  # 8,081 hours of video
@@ -79,12 +79,16 @@ def vectors(scratch: Path) -> None:
     estimate("Index embeddings", lambda: geofill.index(archive[10_000:], out=folder), 50_000, LOCATED, "an item")
     print(f"Embeddings take {size_of(folder) / 50_000 * LOCATED / 1e9:.0f} GB")
     [(name, contents)] = read_manifest(folder).parts.items()
-    shelf, queries = Shelf.of([Part(folder / "parts" / name, contents)]), archive["embedding"][:10_000].to_numpy()
+    shards, queries = Shards.of([Part(folder / "parts" / name, contents)]), archive["embedding"][:10_000].to_numpy()
     search = searching.Search("embedding", fit(queries).apply, "dot", 12)
     searching.EXACT_PRODUCTS = 0  # as it would be at the full size
-    searching.search_shelf(shelf, search, queries[:1])
+    searching.search_shelf(shards, search, queries[:1])
     estimate(
-        "Search for 10,000 pictures", lambda: searching.search_shelf(shelf, search, queries), 50_000, LOCATED, "an item"
+        "Search for 10,000 pictures",
+        lambda: searching.search_shelf(shards, search, queries),
+        50_000,
+        LOCATED,
+        "an item",
     )
 
 

@@ -12,7 +12,7 @@ from geofill.core.vectors import FEATURES, Feature
 from geofill.gazetteer.spelling import Words
 from geofill.indexing.manifest import SUPPLIED, Descriptor, Manifest, read_manifest
 from geofill.indexing.parts import Part
-from geofill.indexing.shard import Shelf
+from geofill.indexing.shard import Shards
 from geofill.indexing.shortlist import shortlist
 from geofill.placing.collection import Collection
 from geofill.placing.settings import Method, Settings
@@ -64,15 +64,15 @@ def consult(folders: list[Path], collection: Collection, settings: Settings, *, 
         for name, contents in sorted(manifest.parts.items())
     ]
     # A file that is also in the input would be its own best match.
-    shelf = Shelf.of(parts).without(collection.items, "path")
+    shards = Shards.of(parts).without(collection.items, "path")
     items, size = (sum(getattr(part.contents, name) for part in parts) for name in ("items", "size"))
     if items <= WHOLE_ITEMS and size <= _WHOLE_BYTES:
-        return Found(shelf.fetch(np.flatnonzero(shelf.allowed), features), None, computed)
-    chosen = shelf.fetch(shortlist(shelf, collection, asked, features, settings), features)
+        return Found(shards.fetch(np.flatnonzero(shards.allowed), features), None, computed)
+    chosen = shards.fetch(shortlist(shards, collection, asked, features, settings), features)
     if evaluating:  # word_counts cannot be hidden later, so none may come from the evaluated users or positions
         own = collection.items[: collection.own]
-        shelf = shelf.without(own, "user").without(own, "lat", "lon")
-    return Found(chosen.drop(*FIELDS, strict=False), shelf.word_counts, computed)
+        shards = shards.without(own, "user").without(own, "lat", "lon")
+    return Found(chosen.drop(*FIELDS, strict=False), shards.word_counts, computed)
 
 
 def _check(folder: Path, manifest: Manifest, ours: dict[Feature, Descriptor], settings: Settings) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from geofill.core.arrays import Mask, Matrix, Rows
 from geofill.core.vectors import Feature
 from geofill.indexing.parts import Part
-from geofill.indexing.shard import Shelf
+from geofill.indexing.shard import Shards
 from geofill.placing.comparing.kernels import Measure
 from geofill.placing.search import Matches, nearest
 from geofill.runtime.progress import progress
@@ -30,12 +30,12 @@ class Search:
     depth: int
 
 
-def search_shelf(shelf: Shelf, search: Search, queries: Matrix) -> Rows:
-    """For each query, the best rows of the shelf; -1 where there are no more."""
+def search_shelf(shards: Shards, search: Search, queries: Matrix) -> Rows:
+    """For each query, the best rows of the shards; -1 where there are no more."""
     queries = search.prepare(queries)
     jobs = [
-        (part, span.start, shelf.allowed[span])
-        for part, span in shelf.spans()
+        (part, span.start, shards.allowed[span])
+        for part, span in shards.spans()
         if search.feature in part.contents.vectors
     ]
     total = sum(part.contents.vectors[search.feature] for part, _, _ in jobs)

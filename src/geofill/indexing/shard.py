@@ -19,7 +19,7 @@ _COUNTS_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Shards:
     parts: list[Part]
     allowed: Mask
 
