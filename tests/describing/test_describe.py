@@ -17,7 +17,7 @@ from geofill.describing.embedding import centre_of, pack, unpack
 from geofill.describing.graph import Precision
 from geofill.describing.model import MODELS, WEIGHTS
 from geofill.describing.source import Vectors
-from geofill.placing.sources.pictures import choosing
+from geofill.placing.sources.pictures import budget
 from geofill.runtime.inference import open_session
 from geofill.simulating.files import write_mp4
 from geofill.simulating.scenes import draw_scene, photograph
@@ -150,7 +150,7 @@ def test_the_pictures_method_ranks_photos_videos_and_supplied_vectors_together(t
 
 
 def test_the_budget_limits_decoding_and_says_so(tmp_path, model, monkeypatch, caplog):
-    monkeypatch.setattr(choosing, "BUDGET", 4)
+    monkeypatch.setattr(budget, "BUDGET", 4)
     noise = np.random.default_rng(7).integers(0, 255, (9, 24, 24, 3), np.uint8)
     for number, pixels in enumerate(noise):
         Image.fromarray(pixels).save(tmp_path / f"{number}.png")

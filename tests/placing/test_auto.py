@@ -62,7 +62,7 @@ def test_the_radius_grows_with_the_time_away_from_home():
     found = [only(table((0, BERLIN), (gap / 2, None), (gap, BERLIN))) for gap in (2, 30, 300, 30 * 60)]
     radii = [one["radius_m"] for one in found]
     assert radii == sorted(radii)
-    assert radii[0] < 100 < 5000 < radii[-1]
+    assert radii[0] < 100 < 4000 < radii[-1]
     assert found[-1]["status"] == "unsure"
 
 

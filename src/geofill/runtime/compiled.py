@@ -11,7 +11,7 @@ from geofill.runtime.folders import cache_folder
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
-if not os.access(Path(__file__).parent, os.W_OK):
+if not os.access(Path(__file__).parents[1], os.W_OK):
     vars(numba.config)["CACHE_DIR"] = str(cache_folder() / "kernels")
 
 
