@@ -69,7 +69,7 @@ def believe(context: Context) -> Belief:
 
     for source in _with(Role.REFINEMENT, sources):
         if len(found := source.propose(Query(context, _known(mixture, asked), proposed))):
-            mixture, proposed = mixture.filling(pool.add(found)), pl.concat([proposed, found.select(*CANDIDATES)])
+            mixture, proposed = _refined(mixture, found, pool), pl.concat([proposed, found.select(*CANDIDATES)])
 
     for source in _with(Role.FALLBACK, sources):
         if (mixture.undecided > _NEGLIGIBLE).any() and len(
@@ -105,6 +105,15 @@ def _settled_radius(prior: Mixture, candidates: pl.DataFrame) -> Floats:
     doubted = (total > 0) & (total < 1 - _NEGLIGIBLE)
     radius_m[doubted] = _decide(replace(prior[doubted], weight=main[doubted] / total[doubted, None]))[2]
     return radius_m
+
+
+def _refined(mixture: Mixture, candidates: pl.DataFrame, pool: Pool) -> Mixture:
+    """Look-alikes keep their weight: they are far more exact than a refinement can be."""
+    is_match = np.r_[pool.candidates()["evidence"].is_in([Kind.PICTURES, Kind.COPY]).to_numpy(), False]
+    matched = (mixture.weight * is_match[mixture.candidate]).sum(axis=1, keepdims=True)
+    refinement = pool.add(candidates)
+    rest = replace(mixture, weight=mixture.weight * np.where(is_match[mixture.candidate], 1, refinement.undecided))
+    return rest.beside(replace(refinement, weight=refinement.weight * (1 - matched)))
 
 
 def _as_likelihood(candidates: pl.DataFrame, context: Context, pool: Pool) -> Mixture:

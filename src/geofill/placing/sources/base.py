@@ -39,7 +39,7 @@ class Role(Enum):
     LIKELIHOOD = auto()
     """They are independent of the prior, and are multiplied with it."""
     REFINEMENT = auto()
-    """They have taken what is known into account, so they come first, and the belief so far gets what they leave."""
+    """They have taken what is known into account, so they replace the belief so far, but for its look-alikes."""
     FALLBACK = auto()
     """They share the probability that is still unassigned. A null `row` stands for every item."""
 
