@@ -6,8 +6,7 @@ import numpy as np
 
 from geofill.core.arrays import Floats
 from geofill.core.geo import EARTH_RADIUS_M, to_degrees, to_points
-
-DAY_S = 86_400
+from geofill.text.times import DAY_S
 
 
 @dataclass

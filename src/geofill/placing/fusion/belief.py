@@ -46,13 +46,11 @@ def believe(context: Context) -> Belief:
     asked, pool, proposed = context.collection.asked, Pool(context.collection.asked), CANDIDATES.to_frame()
     sources = [source for source in SOURCES if source.name not in context.settings.without]
 
-    def ask(role: Role, mixture: Mixture) -> list[pl.DataFrame]:
-        return [source.propose(Query(context, _known(mixture, asked), proposed)) for source in _with(role, sources)]
-
-    mixture = pool.add(pl.concat([proposed, *ask(Role.PRIOR, pool.add(proposed))]))
+    unknown = Query(context, _known(pool.add(proposed), asked), proposed)
+    mixture = pool.add(pl.concat([proposed, *(source.propose(unknown) for source in _with(Role.PRIOR, sources))]))
     mixture.weight[:] /= np.where(mixture.undecided < _NEGLIGIBLE, 1 - mixture.undecided, 1)
     mixture.weight[context.collection.items["origin"].gather(asked).is_not_null().to_numpy()] *= _TRUST_NO_CAMERA
-    known, settled_radius_m = _known(mixture, asked), _settled_radius(mixture, pool.candidates())
+    known, settled_radius_m = _known(mixture, asked), _settled_radius(mixture, pool)
     untimed = ~mixture.weight.any(axis=1)
 
     likelihoods = []
@@ -97,10 +95,12 @@ def _known(mixture: Mixture, asked: Rows) -> pl.DataFrame:
     )
 
 
-def _settled_radius(prior: Mixture, candidates: pl.DataFrame) -> Floats:
+def _settled_radius(prior: Mixture, pool: Pool) -> Floats:
     """NaN for an item without doubt."""
-    is_rival = np.r_[candidates["evidence"].is_in([Kind.CLOCK, Kind.COMPANION]).to_numpy(), False]
-    radius_m, main = np.full(len(prior.weight), np.nan), prior.weight * ~is_rival[prior.candidate]
+    radius_m, main = (
+        np.full(len(prior.weight), np.nan),
+        prior.weight * ~pool.of_kinds(prior, Kind.CLOCK, Kind.COMPANION),
+    )
     total = main.sum(axis=1)
     doubted = (total > 0) & (total < 1 - _NEGLIGIBLE)
     radius_m[doubted] = _decide(replace(prior[doubted], weight=main[doubted] / total[doubted, None]))[2]
@@ -109,10 +109,10 @@ def _settled_radius(prior: Mixture, candidates: pl.DataFrame) -> Floats:
 
 def _refined(mixture: Mixture, candidates: pl.DataFrame, pool: Pool) -> Mixture:
     """Look-alikes keep their weight: they are far more exact than a refinement can be."""
-    is_match = np.r_[pool.candidates()["evidence"].is_in([Kind.PICTURES, Kind.COPY]).to_numpy(), False]
-    matched = (mixture.weight * is_match[mixture.candidate]).sum(axis=1, keepdims=True)
+    is_match = pool.of_kinds(mixture, Kind.PICTURES, Kind.COPY)
+    matched = (mixture.weight * is_match).sum(axis=1, keepdims=True)
     refinement = pool.add(candidates)
-    rest = replace(mixture, weight=mixture.weight * np.where(is_match[mixture.candidate], 1, refinement.undecided))
+    rest = replace(mixture, weight=mixture.weight * np.where(is_match, 1, refinement.undecided))
     return rest.beside(replace(refinement, weight=refinement.weight * (1 - matched)))
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from geofill.core.arrays import Floats, Rows
-from geofill.placing.candidates import CANDIDATES
+from geofill.core.arrays import Floats, Mask, Rows
+from geofill.placing.candidates import CANDIDATES, Kind
 from geofill.placing.fusion.mixture import Mixture
 
 
@@ -17,6 +17,11 @@ class Pool:
 
     def candidates(self) -> pl.DataFrame:
         return pl.concat(self.tables)
+
+    def of_kinds(self, mixture: Mixture, *kinds: Kind) -> Mask:
+        """Which of the mixture's components came from these kinds of evidence."""
+        # The extra entry serves the unused components of a pool that is still empty.
+        return np.append(self.candidates()["evidence"].is_in(list(kinds)).to_numpy(), False)[mixture.candidate]
 
     def add(self, candidates: pl.DataFrame, background: Floats | float = 0.0, *, evidence_of: str = "row") -> Mixture:
         """`evidence_of` is the column of the item whose evidence a candidate is."""
