@@ -7,8 +7,8 @@ from functools import lru_cache
 from geofill.metadata import fields as names
 from geofill.metadata import xmp
 from geofill.metadata.errors import Refusal
-from geofill.reading.media.merge import overlaid
 from geofill.reading.media.read import read_inside
+from geofill.reading.media.tags import overlaid
 
 # These would overrule the file's own time, even once that has been corrected. `tags` adds a copy that does not.
 _TIMES = (names.SIDECAR_TIME, "XMP-photoshop:DateCreated")

@@ -90,3 +90,10 @@ def test_a_playlist_named_as_a_video_opens_nothing_else(tmp_path):
     video(tmp_path / "real.mkv", creation_time="2024-05-03T08:00:00Z")
     (tmp_path / "list.avi").write_text("ffconcat version 1.0\nfile real.mkv\n")
     assert scanned(tmp_path, "problem")["list.avi"] == "not a video in a known format, or damaged"
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "heic"])
+def test_damaged_exif_does_not_cost_a_file_its_xmp(tmp_path, suffix):
+    path = photo(tmp_path / f"a.{suffix}", xmp=xmp((10, 20)))
+    path.write_bytes(path.read_bytes().replace(b"MM\0*", b"??\0*", 1))
+    assert scanned(tmp_path, "lat", "problem") == {path.name: (10, "its Exif block is damaged")}

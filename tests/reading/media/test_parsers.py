@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geofill.reading.media.devices import device_name
+from geofill.reading.media.ffmpeg import read_camcorder_data
 from geofill.reading.media.gopro import first_fix
 from geofill.reading.media.iptc import read_iptc
 from geofill.reading.media.names import time_in
 from geofill.reading.media.read import read_file
 from geofill.reading.media.record import NUMBERS, TEXTS
 from geofill.reading.media.values import degrees, iso_6709, iso_time, numbers_in
-from geofill.reading.media.videos import read_camcorder_data
 from tests.reading.media.making import keys, movie, photo, takeout, xmp
 
 times = st.datetimes(datetime(1971, 1, 1), datetime(2099, 1, 1)).map(lambda time: time.replace(microsecond=0))

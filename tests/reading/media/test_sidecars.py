@@ -160,3 +160,10 @@ def test_one_files_prefixes_do_not_change_how_the_next_is_read(tmp_path):
     for name, packet in [("a.webp", theirs), ("b.webp", ours), ("c.webp", theirs), ("d.webp", ours)]:
         photo(tmp_path / name, at=HERE, xmp=packet)
     assert list(scanned(tmp_path, "source").values()) == ["fix", "estimate", "fix", "estimate"]
+
+
+def test_a_corrected_date_in_takeout_beside_a_creation_date_without_an_hour(tmp_path):
+    body = '<b:CreateDate xmlns:b="http://ns.adobe.com/xap/1.0/">2024-05-03</b:CreateDate><dc:title>Ferry</dc:title>'
+    photo(tmp_path / "a.jpg", exif={0x9011: "+02:00"}, xmp=xmp(body=body))
+    takeout(tmp_path / "a.jpg.json", seconds=1_600_000_000)
+    assert scanned(tmp_path, "taken") == {"a.jpg": "2020-09-13T12:26:40Z"}

@@ -10,8 +10,7 @@ from geofill.libraries.immich.marks import VERSION, Mark
 from geofill.libraries.immich.times import HAS_CAMERA, IS_LOCATED, IS_VIDEO, NAME, with_times_and_sources
 from geofill.reading.media.assemble import SCANNED
 from geofill.reading.media.devices import with_devices
-from geofill.reading.media.merge import SCANNER
-from geofill.reading.media.names import origin_in
+from geofill.reading.media.origin import SCANNER, origin_in
 from geofill.reading.media.shots import with_shots
 from geofill.reading.media.tags import FILLER
 

@@ -3,42 +3,45 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from geofill.core import mark
 from geofill.core.flags import Flag
 from geofill.reading.media.names import time_in
-from geofill.reading.media.tags import Listed, ListedTime, Tags
-from geofill.reading.media.values import has_zone, seconds_since, zone_between
+from geofill.reading.media.tags import Listed, ListedTime, Tags, overlaid
+from geofill.reading.media.values import has_hour, has_zone, seconds_since, zone_between
 
 _SAME_MOMENT_S = 90  # Apple's table has no seconds, and a Live Photo's video starts before its still
 
 
 class CaptureTime(NamedTuple):
+    """The columns of these names."""
+
     taken: str | None
+    recorded: str | None = None
+    clock: str | None = None
     flags: int = 0
-    overruled: str | None = None
-    """The file's own, where the user has corrected it in a photo service."""
 
 
-def capture_time(name: str, inside: Tags, sidecar: Tags, beside: Tags, *, is_ours: bool) -> CaptureTime:
-    """`beside` is from an export or a clip's log. `is_ours`: `write --times` gave the file its time."""
-    own = inside.taken or beside.taken or inside.created or beside.created
+def capture_time(name: str, inside: Tags, xmp: list[Tags], others: list[Tags], marks: list[mark.Mark]) -> CaptureTime:
+    """The first of: a correction in an XMP sidecar or an export, the file's own time, the export's, and the name's."""
+    if not (xmp or others or marks) and (time := inside.taken or inside.created):
+        return CaptureTime(time)  # most files
+    sidecar, beside = overlaid(xmp), overlaid(others)
+    own, listed = inside.taken or beside.taken or inside.created or beside.created, beside.listed
     if sidecar.taken and not (own and repeats(sidecar.taken, own, inside.created)):
-        return CaptureTime(sidecar.taken)
-    listed = beside.listed
-    if own:
-        if listed and not is_ours and _corrects(listed, own, inside):
-            return CaptureTime(listed.time, Flag.EXPORT_TIME, own)
-        return CaptureTime(own)
-    if sidecar.created and not listed:
-        return CaptureTime(sidecar.created)
-    named = time_in(name)
-    is_upload = listed and listed.kind is ListedTime.UPLOADED
-    if listed and not (is_upload and named and named != listed.time[:10]):
-        return CaptureTime(listed.time, Flag.EXPORT_TIME)
-    return CaptureTime(named, Flag.NAME_TIME if named else 0)
+        time = sidecar.taken
+    elif own:
+        if listed and not _was_written(inside, marks) and _corrects(listed, own, inside):
+            return CaptureTime(listed.time, own, "given", Flag.EXPORT_TIME)
+        time = own
+    elif sidecar.created and not listed:
+        time = sidecar.created
+    else:
+        return _listed_or_named(listed, time_in(name))
+    return CaptureTime(*mark.corrected_time(time, marks))
 
 
 def repeats(copy: str, recorded: str, created: str | None) -> bool:
-    """Programs copy a file's time into the sidecar, and lose its zone or its sub-seconds on the way."""
+    """Whether a sidecar's time is a copy of the file's, which may have lost its zone or its sub-seconds."""
     if created in (copy, f"{copy}Z"):  # a video's header
         return True
     if not has_zone(copy):
@@ -49,7 +52,7 @@ def repeats(copy: str, recorded: str, created: str | None) -> bool:
 
 
 def agrees(listed: str, own: str) -> bool:
-    """Services guess a camera's zone, so a time in UTC that is a zone away from the file's is the same time."""
+    """Whether an export's time is the file's. Services guess a camera's zone, so UTC may be any zone away."""
     if "T" not in own or "T" not in listed:
         return abs((datetime.fromisoformat(own[:10]) - datetime.fromisoformat(listed[:10])).days) <= 1
     one, other = datetime.fromisoformat(own[:19]), datetime.fromisoformat(listed[:19])
@@ -59,11 +62,25 @@ def agrees(listed: str, own: str) -> bool:
     return any(zone_between(*pair, within_s=_SAME_MOMENT_S) is not None for pair in pairs)
 
 
+def _was_written(inside: Tags, marks: list[mark.Mark]) -> bool:
+    """Whether `write --times` gave the file its time."""
+    own = inside.taken or inside.created
+    return bool(own and mark.corrected_time(own, marks)[2])
+
+
+def _listed_or_named(listed: Listed | None, named: str | None) -> CaptureTime:
+    """A time in the name beats only the time of an upload."""
+    if listed and not (listed.kind is ListedTime.UPLOADED and named and named != listed.time[:10]):
+        return CaptureTime(listed.time, flags=Flag.EXPORT_TIME)
+    return CaptureTime(named, flags=Flag.NAME_TIME if named else 0)
+
+
 def _corrects(listed: Listed, own: str, inside: Tags) -> bool:
+    """Whether the user has changed the time in the photo service."""
     if listed.kind is ListedTime.UPLOADED or (listed.kind is ListedTime.ORIGINAL and inside.taken):
         return False
     # The service may have read another of the file's times than we do.
-    others = [time for time in (inside.created, inside.fix_time if "T" in (inside.fix_time or "") else None) if time]
+    others = list(filter(has_hour, (inside.created, inside.fix_time)))
     if inside.states_offset and listed.time.endswith("Z"):
         # It had no zone to guess, so a shift by whole hours is the user's, unless it took the wall clock for UTC.
         return all(abs(seconds_since(time, listed.time)) > _SAME_MOMENT_S for time in (own, own[:19], *others))

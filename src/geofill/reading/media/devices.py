@@ -40,17 +40,17 @@ def with_devices(files: pl.DataFrame) -> pl.DataFrame:
     known = pl.DataFrame(rows, dict.fromkeys(("make", "model", "device", "maker"), pl.String), orient="row")
     files = files.join(known, on=["make", "model"], how="left", nulls_equal=True, maintain_order="left")
 
-    files = _with_videos_adopted(files)
+    files = _with_video_devices(files)
     serial = pl.col("serial").str.strip_chars_start("0").replace("", None)
     several = serial.drop_nulls().n_unique().over("device") > 1
     with_serial = pl.when(several).then(pl.format("{} #{}", "device", serial))
     return files.with_columns(device=pl.coalesce(with_serial, "device")).drop("maker")
 
 
-def _with_videos_adopted(files: pl.DataFrame) -> pl.DataFrame:
+def _with_video_devices(files: pl.DataFrame) -> pl.DataFrame:
     """A video that names no model is from the one camera of its maker, or whose stills beside it are named alike."""
-    vague = (pl.col("media") == "video") & pl.col("model").is_null() & pl.col("origin").is_null()
-    if not files.select(vague.any()).item():
+    lacks_model = (pl.col("media") == "video") & pl.col("model").is_null() & pl.col("origin").is_null()
+    if not files.select(lacks_model.any()).item():
         return files
     named = pl.col("device").filter(pl.col("model").is_not_null())
     only = pl.when(named.n_unique() == 1).then(named.first())
@@ -61,4 +61,4 @@ def _with_videos_adopted(files: pl.DataFrame) -> pl.DataFrame:
         .when(pl.col("pattern").is_not_null())
         .then(only.over("pattern", "directory"))
     )
-    return files.with_columns(pattern=pattern).with_columns(device=pl.when(vague).then(guess).otherwise("device"))
+    return files.with_columns(pattern=pattern).with_columns(device=pl.when(lacks_model).then(guess).otherwise("device"))

@@ -4,11 +4,12 @@ import re
 from functools import lru_cache
 
 from geofill.core.flags import Flag
+from geofill.metadata.errors import Unreadable
 from geofill.metadata.tiff import Directory, Tiff, Values, bytes_at, number_at
 from geofill.reading.media.fix_quality import accuracy_of
 from geofill.reading.media.maker_notes import read_maker_note
 from geofill.reading.media.tags import Tags, caption_of, text_of
-from geofill.reading.media.values import degrees, has_zone, is_zone, iso_time, numbers_in, with_zone
+from geofill.reading.media.values import degrees, has_hour, has_zone, is_zone, iso_time, numbers_in, with_zone
 
 _DESCRIPTION, _MAKE, _MODEL, _SOFTWARE, _EXIF, _GPS = 0x010E, 0x010F, 0x0110, 0x0131, 0x8769, 0x8825
 _TAKEN, _DIGITIZED, _OFFSET_TAKEN, _OFFSET_DIGITIZED, _SUBSECONDS = 0x9003, 0x9004, 0x9011, 0x9012, 0x9291
@@ -32,16 +33,21 @@ _SCANNING_PROGRAM = re.compile(r"vuescan|silverfast|epson scan|scangear|photosca
 
 
 def read_exif(block: bytes) -> Tags:
-    tiff = Tiff(block.removeprefix(b"Exif\0\0"))
+    """A damaged block gives a `problem`, so that the file's other layers are still read."""
+    try:
+        tiff = Tiff(block.removeprefix(b"Exif\0\0"))
+    except Unreadable as cause:
+        return Tags(problem=str(cause))
     return tags_of_tiff(tiff, tiff.directory(tiff.first))
 
 
 def tags_of_tiff(tiff: Tiff, first: Directory) -> Tags:
+    """Reads the maker note only if the standard tags lack the time zone or the serial number."""
     main = tiff.values(first, MAIN_TAGS)
     second = tiff.directory(number_at(main, _EXIF))
     exif = tiff.values(second, MAIN_TAGS)
     tags = tags_of_directories(main | exif, tiff.values(at, GPS_TAGS) if (at := number_at(main, _GPS)) else {})
-    lacks_zone = tags.taken and len(tags.taken) >= 19 and not has_zone(tags.taken)
+    lacks_zone = has_hour(tags.taken) and not has_zone(tags.taken)
     if lacks_zone or not tags.serial:
         zone = None
         if notes := second.pointers(_MAKER_NOTE) or first.pointers(_DNG_MAKER_NOTE):
@@ -55,6 +61,7 @@ def tags_of_tiff(tiff: Tiff, first: Directory) -> Tags:
 
 
 def tags_of_directories(main: Values, gps: Values) -> Tags:
+    """`main` has the `MAIN_TAGS` of both the first directory and the Exif directory."""
     text = {tag: text_of(value) for tag, value in main.items() if isinstance(value, bytes)}.get
     tags = Tags(make=text(_MAKE), model=text(_MODEL), serial=text(_SERIAL) or text(_DNG_SERIAL))
     # Once a program has saved the picture again, the offset of the saving time is that of its computer.
@@ -64,7 +71,7 @@ def tags_of_directories(main: Values, gps: Values) -> Tags:
     if not tags.taken:
         tags.created = _time(text(_DIGITIZED), None, text(_OFFSET_DIGITIZED))
         # Only a last resort, and never the source of an offset: a fix can be hours older than the picture.
-        if not tags.created and "T" in (satellite_time := _satellite_time(gps) or ""):
+        if not tags.created and has_hour(satellite_time := _satellite_time(gps)):
             tags.created = satellite_time
     tags.description = caption_of(text(_DESCRIPTION))
     if _WINDOWS_TITLE in main or _WINDOWS_KEYWORDS in main:

@@ -6,12 +6,12 @@ from typing import BinaryIO
 from geofill.metadata.errors import CUT_SHORT, Unreadable
 from geofill.metadata.jpeg import SIGNATURE as JPEG_SIGNATURE
 from geofill.metadata.mp4 import is_cut_short, whole_file
+from geofill.reading.media.ffmpeg import read_with_ffmpeg
 from geofill.reading.media.heif import read_heif
 from geofill.reading.media.jpeg import read_jpeg
 from geofill.reading.media.quicktime import read_quicktime
 from geofill.reading.media.stills import read_cr3, read_tiff, read_with_exiv2
 from geofill.reading.media.tags import Tags
-from geofill.reading.media.videos import read_with_ffmpeg
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"IIRO", b"IIRS", b"MMOR", b"IIU\0")
 _BARE_JPEG_XL = b"\xff\x0a"  # has no room for metadata

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from geofill.metadata.mp4 import Box
 from geofill.reading.media.tags import Tags, text_of
-from geofill.reading.media.values import iso_time, unix_time
+from geofill.reading.media.values import iso_time, seconds_since, unix_time
 
 _MOST_SAMPLES = 120  # about one a second: a later fix is no longer where the clip starts
 _LONGEST_SAMPLE = 1 << 20
@@ -40,7 +40,7 @@ def read_gopro(movie: Box, user: dict[bytes, bytes], header_time: str | None) ->
         seconds = datetime.fromisoformat(header_time).timestamp()
         tags.created = unix_time(seconds, int.from_bytes(camera[b"TZON"], signed=True))
     else:
-        is_utc = satellite_time and _seconds_between(header_time, satellite_time) < _SAME_CLOCK_S
+        is_utc = satellite_time and abs(seconds_since(header_time, satellite_time)) < _SAME_CLOCK_S
         tags.created = header_time if is_utc else header_time[:19]
     return tags
 
@@ -87,7 +87,3 @@ def _samples(movie: Box) -> Iterator[bytes]:
                 start = int.from_bytes(starts[8 + number * width :][:width])
                 size = int.from_bytes(sizes[4:8]) or int.from_bytes(sizes[12 + 4 * number :][:4])
                 yield movie.data[start : start + min(size, _LONGEST_SAMPLE)]
-
-
-def _seconds_between(one: str, other: str) -> float:
-    return abs((datetime.fromisoformat(one) - datetime.fromisoformat(other)).total_seconds())

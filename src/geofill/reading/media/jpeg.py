@@ -23,14 +23,14 @@ def read_jpeg(file: BinaryIO) -> list[Tags]:
     try:
         for marker, _, body in read_segments(file, (APP1, APP13)):
             if body.startswith(EXIF_HEADER) and not exif:
-                exif.append(_readable_exif(body[6:]))
+                exif.append(read_exif(body[6:]))
             elif body.startswith(XMP_HEADER):
                 packets.append(body[len(XMP_HEADER) :])
             elif marker == APP13:
                 others.append(read_iptc(body, *in_photoshop_resources(body)))
             elif body.startswith(b"FLIR\0"):
                 thermal.append(body[8:])
-        if not _has_an_end(file):
+        if not _has_end_marker(file):
             raise Unreadable(CUT_SHORT)
     except Unreadable as cause:
         others.append(Tags(problem=str(cause)))
@@ -43,15 +43,8 @@ def read_jpeg(file: BinaryIO) -> list[Tags]:
     return [first, *(read_xmp(packet) for packet in packets if adds_to_exif(packet, first)), *others]
 
 
-def _readable_exif(block: bytes) -> Tags:
-    try:
-        return read_exif(block)
-    except Unreadable as cause:
-        return Tags(problem=str(cause))
-
-
-def _has_an_end(file: BinaryIO) -> bool:
-    """Searches backwards, because phones append depth maps and videos after the picture's end mark."""
+def _has_end_marker(file: BinaryIO) -> bool:
+    """Searches backwards, because phones append depth maps and videos after the picture's end marker."""
     start, end, step = file.tell(), file.seek(0, 2), 64
     while end - start >= 2:
         first = file.seek(max(start, end - step))

@@ -1,4 +1,4 @@
-"""What a file's name says: its kind, a time, and whether a camera made it."""
+"""What a file's name says: its kind, a time, and sometimes its maker."""
 
 import re
 import time
@@ -26,21 +26,15 @@ _SINCE_1970 = re.compile(
     re.IGNORECASE,
 )
 _FIRST_PHONES_S = 1_262_304_000  # 2010
-_ORIGIN = re.compile(
-    r"(?P<screenshot>screen[ _-]?(?:shot|record|cap)|rpreplay|bildschirm|capture d.e?.?cran|schermata"
-    r"|captura de (?:pantalla|tela)|schermafbeelding|sk.{1,2}rm(?:bild|avbild|billede)|zrzut ekranu"
-    r"|снимок экрана|スクリーンショット|스크린샷|截屏|截图|截圖)"
-    r"|(?P<scan>(?<![a-z])(?:photo|cam)?scan(?:ned)?(?![a-z]))"
-    r"|(?P<download>-wa\d{4}|whatsapp|telegram|^signal-\d|^(?:photo|video)_(?:\d+@|\d{4}-)|^fb_img|^received_"
-    r"|^mmexport|^snapchat-|^viber_|^kakaotalk|^download)"
-)
 
 
 def suffix_of(name: str) -> str:
+    """`.jpg` for `A.JPG`. Of a name without a dot, only something that is no suffix."""
     return name[name.rfind(".") :].lower()
 
 
 def time_in(name: str) -> str | None:
+    """In the form of the `taken` column."""
     if found := _SINCE_1970.fullmatch(name):
         seconds = int((found["milliseconds"] or found["seconds"])[:10])
         return unix_time(seconds) if _FIRST_PHONES_S < seconds < time.time() + 86_400 else None
@@ -54,11 +48,6 @@ def time_in(name: str) -> str | None:
     hours = int(hour) % 12 + 12 * (half == "P") if half else int(hour)
     zone = "Z" if name.startswith("PXL_") else zone
     return iso_time(f"{date}T{hours}:{minute}:{second}.{milliseconds or fraction or 0}{zone}") or iso_time(date)
-
-
-def origin_in(name: str) -> str | None:
-    found = _ORIGIN.search(name.lower())
-    return found.lastgroup if found else None
 
 
 def maker_in(name: str) -> str | None:

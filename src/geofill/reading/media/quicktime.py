@@ -2,7 +2,6 @@
 
 import re
 import struct
-from datetime import datetime
 
 from geofill.metadata.errors import CUT_SHORT, Unreadable
 from geofill.metadata.mp4 import Box
@@ -10,7 +9,7 @@ from geofill.reading.media.exif import read_exif
 from geofill.reading.media.gopro import read_gopro
 from geofill.reading.media.stills import xmp_in_boxes
 from geofill.reading.media.tags import Tags, caption_of, text_of
-from geofill.reading.media.values import iso_6709, iso_time, numbers_in, unix_time
+from geofill.reading.media.values import has_hour, iso_6709, iso_time, numbers_in, unix_time
 from geofill.reading.media.xmp import read_xmp
 
 _FROM_1904_S = 2_082_844_800
@@ -19,6 +18,7 @@ _EXIF = re.compile(rb"Exif\0\0(?=II\*\0|MM\0\*)")
 _SONY_DEVICE = re.compile(rb'<Device manufacturer="([^"]*)" modelName="([^"]*)"(?: serialNo="(?!4294967295)([^"]*)")?')
 _SONY_TIME = re.compile(rb'<CreationDate value="([^"]*)"')
 _SONY_ZONE = re.compile(rb"USMT.{16}MTDT.*?\0\x0c\0\0\0\x0b..\0\0(..)", re.DOTALL)
+_SAMSUNG_ZONE = re.compile(r"([+-])(0\d|1[0-4])([0-5]\d)")
 _NIKON_TEXT = re.compile(rb"\0\0\0([\x01\x02\x12\x19])\0\x02\0.([ -~]*)", re.DOTALL)
 # These makers put the camera's wall clock where the standard asks for UTC.
 _LOCAL_MAKER = re.compile(
@@ -31,15 +31,14 @@ def read_quicktime(file: Box) -> list[Tags]:
     if movie is None:
         raise Unreadable(CUT_SHORT)
     user = {box.kind: box.body() for parent in movie.find(b"udta") for box in parent.children()}
-    listed = [_item_list(meta) for meta in (*movie.find(b"meta"), *movie.find(b"udta", b"meta"))]
-    texts = [*listed, _user_texts(user)]
+    texts = [*map(_item_list, (*movie.find(b"meta"), *movie.find(b"udta", b"meta"))), _user_texts(user)]
     created_s, duration_s = _header_seconds(movie)
     own = [*map(_tags_of, texts), _read_3gpp(user), *_read_makers(file, user)]
     xmp = [*xmp_in_boxes(file), *([read_xmp(user[b"XMP_"])] if b"XMP_" in user else [])]
-    header = Tags(created=unix_time(created_s, _offset_minutes(movie, texts)), duration_s=duration_s)
-    header.dated_at_end = _is_from_android(movie, texts)
+    created = unix_time(created_s, _offset_minutes(movie, texts))
     if b"FIRM" in user or b"GPMF" in user:
-        return [*own, read_gopro(movie, user, header.created), *xmp]
+        return [*own, read_gopro(movie, user, created), *xmp]
+    header = Tags(created=created, duration_s=duration_s, dated_at_end=_is_from_android(movie, texts))
     if maker := _LOCAL_MAKER.search(b"\0".join(user.get(kind, b"")[:200] for kind in (b"TAGS", b"\xa9inf", b"PANA"))):
         header.created = header.created and header.created[:19]
         header.make, header.model = text_of(maker[1]), text_of(maker[2])
@@ -65,8 +64,8 @@ def _offset_minutes(movie: Box, texts: list[dict[str, str]]) -> int | None:
         if zone := _SONY_ZONE.match(box.body()[:1000]):
             return int.from_bytes(zone[1], signed=True)
     for text in texts:
-        if re.fullmatch(r"[+-](0\d|1[0-4])[0-5]\d", stated := text.get("samsung.android.utc_offset", "")):
-            return int(datetime.strptime(stated, "%z").utcoffset().total_seconds() // 60)  # type: ignore[union-attr]
+        if stated := _SAMSUNG_ZONE.fullmatch(text.get("samsung.android.utc_offset", "")):
+            return (60 * int(stated[2]) + int(stated[3])) * (-1 if stated[1] == "-" else 1)
     return None
 
 
@@ -96,7 +95,7 @@ def _tags_of(texts: dict[str, str]) -> Tags:
 
     taken = iso_time(first("creationdate", "©day"))
     tags = Tags(
-        taken=taken if taken and "T" in taken else None,
+        taken=taken if has_hour(taken) else None,
         accuracy_m=next(iter(numbers_in(first("location.accuracy.horizontal") or "")), None),
         make=first("make", "©mak", "android.manufacturer"),
         model=first("model", "©mod", "©mdl", "android.model"),

@@ -19,13 +19,13 @@ from geofill.reading.media.xmp import read_xmp
 from geofill.reading.services.read import read_json_sidecar
 from geofill.runtime.workers import each_within
 
-_PATIENCE_S = 10
+_TIMEOUT_S = 10
 _BUFFER_BYTES = 1 << 14  # Python's own 128 kB would read most of a small picture for the sake of its header
 _MAX_XMP_MB, _MAX_JSON_MB, _SUBTITLE_BYTES = 32, 1, 1 << 20
 
 
 def read_files(files: Sequence[MediaFile]) -> list[Record]:
-    return [read_file(*file) for file in each_within(_PATIENCE_S, files)]
+    return [read_file(*file) for file in each_within(_TIMEOUT_S, files)]
 
 
 def read_file(path: str, sidecars: Sequence[str] = (), listed_time: str | None = None) -> Record:
@@ -38,6 +38,7 @@ def read_file(path: str, sidecars: Sequence[str] = (), listed_time: str | None =
 
 
 def read_inside(path: str) -> list[Tags]:
+    """The file's own layers of metadata, without its sidecars. It never raises."""
     try:
         with open(path, "rb", buffering=_BUFFER_BYTES) as file:
             return read_layers(file, is_video=suffix_of(path) in VIDEOS)
@@ -53,9 +54,9 @@ def _read_sidecar(path: str, own: list[Tags]) -> Tags:
     try:
         match suffix_of(path):
             case ".xmp":
-                tags = read_xmp(_whole(path, _MAX_XMP_MB), is_sidecar=True)
+                tags = read_xmp(_read_whole(path, _MAX_XMP_MB), is_sidecar=True)
             case ".json":
-                tags = read_json_sidecar(_whole(path, _MAX_JSON_MB))
+                tags = read_json_sidecar(_read_whole(path, _MAX_JSON_MB))
             case ".srt":
                 with open(path, "rb") as file:
                     tags = read_subtitles(file.read(_SUBTITLE_BYTES))
@@ -70,7 +71,7 @@ def _read_sidecar(path: str, own: list[Tags]) -> Tags:
     return tags
 
 
-def _whole(path: str, limit_mb: int) -> bytes:
+def _read_whole(path: str, limit_mb: int) -> bytes:
     with open(path, "rb", buffering=0) as file:
         size = os.fstat(file.fileno()).st_size
         if size > limit_mb << 20:

@@ -15,8 +15,8 @@ def with_shots(files: pl.DataFrame) -> pl.DataFrame:
     members = _members(files) if files["suffix"].n_unique() > 1 else pl.DataFrame()
     if members.is_empty():
         return files.with_columns(shot=pl.lit(None, pl.String))
-    anchors = members.filter(pl.col("source").is_in(["fix", "user"]))
-    best = anchors.sort(pl.col("source") != "user", ~_IS_PHOTO, "id").unique("shot", keep="first")
+    located = members.filter(pl.col("source").is_in(["fix", "user"]))
+    best = located.sort(pl.col("source") != "user", ~_IS_PHOTO, "id").unique("shot", keep="first")
     lacking = members.filter(pl.col("source").is_null() | (pl.col("source") == "estimate"))
     shared = lacking.select("id", "shot").join(best.select("shot", *_POSITION), on="shot").drop("shot")
     # The file itself does not hold this position, so it is still one to place and to write.

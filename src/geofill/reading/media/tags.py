@@ -1,4 +1,4 @@
-"""What one block of metadata says. A file has several, such as its Exif, its XMP and a sidecar."""
+"""What one block of metadata says. A file has several of these layers, such as its Exif, its XMP and a sidecar."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,13 +9,15 @@ from typing import NamedTuple
 from geofill.core.flags import Flag
 from geofill.core.mark import Mark
 
-FILLER = re.compile(
+FILLER = re.compile(  # what cameras put in the description when the photographer has said nothing
     r"[A-Z ]*DIGITAL (STILL )?CAMERA|SONY DSC|SAMSUNG( [A-Z ]+)?|DCIM\\.*|\w+_PICTURE|LEAD Technologies.*|Exif_JPEG.*"
     r"|(?i:default|smart|dav|cof|mde|rbt|rpt|sdr|hdr|oznor|ptr|edf|btr|bty|qrf|smacap_\w+)"
 )
 
 
 class Problem(NamedTuple):
+    """Why a file or a folder was not read."""
+
     text: str
     flags: Flag = Flag(0)
 
@@ -34,6 +36,8 @@ class ListedTime(Enum):
 
 
 class Listed(NamedTuple):
+    """A picture's time in a photo service's export."""
+
     time: str
     kind: ListedTime
 
@@ -47,7 +51,6 @@ class Tags:
     created: str | None = None
     """A time that stands in for it, such as when the file was made."""
     listed: Listed | None = None
-    """The time in a photo service's export."""
     duration_s: float | None = None
     """Of a video whose header gave `created`."""
     dated_at_end: bool = False
@@ -91,8 +94,25 @@ class Tags:
         return self
 
 
+def overlaid(layers: Sequence[Tags]) -> Tags:
+    """The times, the position, the camera and the words, each from the first layer that has it."""
+    if len(layers) == 1:
+        return layers[0]
+    top = Tags()
+    for tags in reversed(layers):
+        top.states_offset = tags.states_offset if tags.taken else top.states_offset
+        top.taken, top.created = tags.taken or top.taken, tags.created or top.created
+        top.make, top.model, top.serial = tags.make or top.make, tags.model or top.model, tags.serial or top.serial
+        top.title, top.description = tags.title or top.title, tags.description or top.description
+        top.keywords, top.origin = tags.keywords or top.keywords, tags.origin or top.origin
+        top.position, top.live_id = tags.position or top.position, tags.live_id or top.live_id
+        top.listed, top.fix_time = tags.listed or top.listed, tags.fix_time or top.fix_time
+        top.problem, top.flags = tags.problem or top.problem, tags.flags | top.flags
+    return top
+
+
 def caption_of(text: str | None) -> str | None:
-    """Without what cameras put in the description when the photographer has said nothing."""
+    """`None` for a camera's `FILLER`."""
     return None if not text or FILLER.fullmatch(text) else text
 
 

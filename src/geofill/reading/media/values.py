@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from typing import TypeGuard
 
 _TIME = re.compile(
     r"\s*(\d{4})[-:/.](\d\d?)[-:/.](\d\d?)(?!\d)"
@@ -64,12 +65,17 @@ def zone_between(wall_clock: datetime, utc: datetime, *, within_s: float = 15) -
     return minutes if minutes in _ZONES and abs(seconds - 60 * minutes) <= within_s else None
 
 
+def has_hour(time: str | None) -> TypeGuard[str]:
+    """Whether it has both a date and a time of day."""
+    return time is not None and "T" in time
+
+
 def has_zone(time: str) -> bool:
     return len(time) > 19 and (time[-1] == "Z" or time[-6] in "+-")
 
 
 def seconds_since(time: str, utc: str) -> float:
-    """A `time` without a zone counts as UTC. A `utc` without a date, as `10:00:00Z`, is on the nearest day."""
+    """`time` minus `utc`. Without a zone, `time` counts as UTC. `utc` may be `10:00:00Z`, on the nearest day."""
     later = datetime.fromisoformat(time if has_zone(time) else f"{time}Z")
     if "T" in utc:
         return (later - datetime.fromisoformat(utc)).total_seconds()

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from geofill.reading.media.names import time_in
 from geofill.reading.media.tags import Tags
-from geofill.reading.media.values import with_zone, zone_between
+from geofill.reading.media.values import has_hour, with_zone, zone_between
 
 
 def start_of_video(name: str, tags: Tags) -> str | None:
@@ -17,7 +17,7 @@ def start_of_video(name: str, tags: Tags) -> str | None:
         return None
     header, suffix = datetime.fromisoformat(tags.created[:19]), tags.created[19:]
     if_ended = header - timedelta(seconds=round(tags.duration_s))
-    if (named := time_in(name)) and "T" in named:
+    if has_hour(named := time_in(name)):
         for start in (if_ended, header) if tags.dated_at_end else (header, if_ended):
             zone = zone_between(datetime.fromisoformat(named[:19]), start)
             if zone == 0:

@@ -8,14 +8,14 @@ from geofill.metadata.fields import MARK_COPIED_TIME
 from geofill.metadata.xmp import DARKTABLE, Packet
 from geofill.reading.media.fix_quality import accuracy_of
 from geofill.reading.media.tags import Tags, caption_of
-from geofill.reading.media.values import degrees, has_zone, iso_time, numbers_in
+from geofill.reading.media.values import degrees, has_hour, has_zone, iso_time, numbers_in
 
 _MARK = f"{{{mark.NAMESPACE}}}"
 _ADDS_TO_EXIF = re.compile(rb":(?:title|description|subject|GPSLatitude|UserComment|geofill)")
 
 
 def adds_to_exif(packet: bytes, exif: Tags) -> bool:
-    """Most cameras' packets hold nothing that their Exif lacks, and parsing one costs more than all the rest."""
+    """Whether it is worth parsing, which costs more than all the rest. Most cameras' packets only repeat Exif."""
     if not (exif.taken and exif.make and exif.model) or (not exif.serial and b"SerialNumber" in packet):
         return True
     return _ADDS_TO_EXIF.search(packet, 0, packet.rfind(b"</")) is not None
@@ -63,7 +63,7 @@ def _read_fix(packet: Packet, tags: Tags) -> None:
     error_m, dop, altitude = (next(iter(numbers_in(gps(name))), 0) for name in ("HPositioningError", "DOP", "Altitude"))
     tags.accuracy_m = accuracy_of(error_m, dop, gps("ProcessingMethod"), has_altitude=bool(altitude))
     tags.by_hand = gps("ProcessingMethod") == "MANUAL"
-    if (time := iso_time(gps("TimeStamp"))) and "T" in time and time >= "1990":
+    if has_hour(time := iso_time(gps("TimeStamp"))) and time >= "1990":
         tags.fix_time = time if has_zone(time) else f"{time}Z"
 
 

@@ -56,7 +56,8 @@ def read_camcorder_data(frames: bytes) -> Tags:
         known = tuple(top / bottom for top, bottom in parts) if all(bottom for _, bottom in parts) else ()
         return degrees(known, chr(joined(side, side)[0]))
 
-    zone, t = joined(0x18, 0x19)[0], joined(0x18, 0x19)[1:].hex()
+    stamp = joined(0x18, 0x19)
+    zone, t = stamp[0], stamp[1:].hex()  # binary-coded decimal
     offset = f"{'-' if zone & 0x20 else '+'}{zone >> 1 & 15:02}:{30 * (zone & 1):02}"
     tags = Tags(
         taken=iso_time(f"{t[:4]}-{t[4:6]}-{t[6:8]} {t[8:10]}:{t[10:12]}:{t[12:]}{'' if zone & 0x80 else offset}"),
