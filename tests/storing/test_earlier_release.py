@@ -116,3 +116,9 @@ def test_flipped_bytes_give_an_answer_or_a_message(root, name):
             assert write().equals(expected) or name == "decisions"
         except geofill.GeofillError as error:
             assert f"{name}.sqlite" in str(error)
+
+
+def test_a_damaged_catalogue_is_made_afresh(root):
+    expected = geofill.scan(root / "library")
+    (root / "home" / "catalogue.sqlite").write_bytes(b"no database" * 100)
+    assert geofill.scan(root / "library").equals(expected)

@@ -58,7 +58,7 @@ class WritableLibrary(Library, Protocol):
         """What to know before writing."""
 
     def store(self, jobs: Sequence[Job], style: Style, options: str, *, dry_run: bool) -> list[Result]:
-        """The way back is on the disk before anything changes. A dry run gives the results to expect."""
+        """Writes, after saving what an undo needs. A dry run gives the results to expect."""
 
     def destination(self, style: Style) -> str:
         """Where values go, as in "3 positions, in XMP sidecars"."""
@@ -67,7 +67,7 @@ class WritableLibrary(Library, Protocol):
         """How to see what was written."""
 
     def past_writes(self, number: int | None = None, *, first: bool = False) -> list[PastWrite]:
-        """Those that can be taken back, the next to go first."""
+        """The writes that can be undone, the newest first: all, only the `first`, or the one with that `number`."""
 
     def take_back(self, write: PastWrite | None) -> list[Result]:
-        """With no write, only clears away what an interrupted one left."""
+        """Undoes a write. With `None`, only clears away what an interrupted one left."""

@@ -3,24 +3,22 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from geofill.core.errors import InputError
 from geofill.core.paths import own_files, path_to_text
 from geofill.libraries.base import Listing, PastWrite
+from geofill.libraries.just_written import catalogue_estimates
 from geofill.libraries.scanning import scan_files
 from geofill.libraries.written_back import with_written_back
 from geofill.reading.media.assemble import assemble
-
-if TYPE_CHECKING:
-    from geofill.writing.requests import Job, Result, Style
-    from geofill.writing.summary import Advice
+from geofill.writing.requests import Job, Result, Style
+from geofill.writing.summary import Advice
 
 
 def list_files(folders: Sequence[str], files: Sequence[str]) -> Listing:
-    """Takes real paths. They are read together, as a camera's name and a shot's files may span several."""
+    """Scans folders and files, by their real paths. They go together, as a camera or a shot may span several."""
     scanned = scan_files(folders, files)
     if not scanned.rows:
         from geofill.reading.archives import refuse_packed_photos
@@ -31,7 +29,7 @@ def list_files(folders: Sequence[str], files: Sequence[str]) -> Listing:
 
 
 class Folder:
-    """The code that writes is imported on first use, as most runs only read."""
+    """A `WritableLibrary`. The code that writes is imported on first use, as most runs only read."""
 
     album = None
 
@@ -63,7 +61,6 @@ class Folder:
         return warnings_for(self.path, style)
 
     def store(self, jobs: Sequence[Job], style: Style, options: str, *, dry_run: bool) -> list[Result]:
-        from geofill.libraries.just_written import catalogue_estimates
         from geofill.writing.store import rehearse, store
 
         if dry_run:

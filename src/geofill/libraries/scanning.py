@@ -1,8 +1,9 @@
 """Scans folders and media files: walks them, and reads whatever the catalogue does not already know."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 
 from geofill.core.paths import path_to_text
 from geofill.reading.media.names import JPEGS, NEVER_TRACKS, suffix_of
@@ -14,10 +15,11 @@ from geofill.reading.walk import Listing, list_named, walk
 from geofill.runtime.progress import progress
 from geofill.runtime.workers import map_guarded, start_workers
 from geofill.storing.catalogue import Catalogue, Row, open_catalogue
+from geofill.storing.database import afresh_if_damaged
 
 _BATCH = 200
-_FEW_TO_WRITE = 400
-_FEW_JPEGS = 2000  # read sooner than workers start, and by no library that a file can crash
+# Up to so many JPEGs are done sooner than workers start. Our own code reads them, so none can crash this process.
+_FEW_TO_READ, _FEW_TO_WRITE = 2000, 400
 
 
 @dataclass
@@ -34,46 +36,53 @@ class Scanned:
     """The other files under each scanned folder, some of which may be tracks."""
 
 
+def with_catalogue[Result](work: Callable[[Catalogue], Result]) -> Result:
+    """Runs `work` on the catalogue, which is made afresh if it is damaged."""
+    return afresh_if_damaged(lambda: open_catalogue(FIELDS, READER), work)
+
+
 def expect_scan(inputs: Sequence[str], *, writing: bool = False) -> None:
     """Starts the workers if a folder among the inputs is new and will need them. Call it before any slow import."""
     if not (folders := [os.path.realpath(one) for one in inputs if os.path.isdir(one)]):
         return
-    with open_catalogue(FIELDS, READER) as catalogue:
-        new = [folder for folder in folders if not catalogue.knows(path_to_text(folder))]
+    new = with_catalogue(lambda catalogue: [one for one in folders if not catalogue.knows(path_to_text(one))])
     names = (name for _, listing in walk(new) for name in listing.media)
-    few = _FEW_TO_WRITE if writing else _FEW_JPEGS
+    few = _FEW_TO_WRITE if writing else _FEW_TO_READ
     if any(count > few or suffix_of(name) not in JPEGS for count, name in enumerate(names, 1)):
         start_workers("geofill.writing.targets" if writing else "geofill.reading.media.read")
 
 
 def scan_files(folders: Sequence[str], files: Sequence[str]) -> Scanned:
     """Takes absolute paths."""
-    scanned = Scanned()
-    unread: dict[str, tuple[Row, MediaFile]] = {}
-    with open_catalogue(FIELDS, READER) as catalogue:
+    listings = []
+    with progress("Looking for files") as advance:
+        for root, listing in walk(folders):
+            listings.append((root, listing))
+            advance(len(listing.media))
+    walked = {listing.folder for _, listing in listings}
+    named = list_named(file for file in files if os.path.dirname(file) not in walked)
+    exports = ExportIndex([*(listing for _, listing in listings), *named])
+
+    def scan(catalogue: Catalogue) -> Scanned:
+        scanned, unread = Scanned(), dict[str, tuple[Row, MediaFile]]()
         catalogue.forget_other_readers()
-        listings = []
-        with progress("Looking for files") as advance:
-            for root, listing in walk(folders):
-                listings.append((root, listing))
-                advance(len(listing.media))
-        walked = {listing.folder for _, listing in listings}
-        named = list_named(file for file in files if os.path.dirname(file) not in walked)
-        exports = ExportIndex([*(listing for _, listing in listings), *named])
         with progress("Looking for changes", sum(len(listing.media) for _, listing in listings)) as advance:
             for root, listing in listings:
                 unread |= _look_up(root, listing, exports, catalogue, scanned, whole=True)
                 advance(len(listing.media))
         for root in folders:
-            catalogue.forget_folders(path_to_text(root), set(scanned.folders))
+            catalogue.forget_folders(path_to_text(root), scanned.folders)
         for listing in named:
             unread |= _look_up(listing.folder, listing, exports, catalogue, scanned, whole=False)
         with progress("Reading", len(unread)) as advance:
-            for jobs, records in _read([job for _, job in unread.values()]):
-                rows: list[Row] = [unread[job.path][0] + record for job, record in zip(jobs, records, strict=True)]
+            for batch, records in _read([file for _, file in unread.values()]):
+                rows: list[Row] = [unread[file.path][0] + record for file, record in zip(batch, records, strict=True)]
                 scanned.rows += rows
                 catalogue.add(row for row in rows if is_lasting(row))
                 advance(len(rows))
+        return scanned
+
+    scanned = with_catalogue(scan)
     for root, listing in listings:
         paths = (os.path.join(listing.folder, name) for name in listing.others if suffix_of(name) not in NEVER_TRACKS)
         scanned.others.setdefault(root, []).extend(path for path in paths if path not in scanned.jsons)
@@ -83,7 +92,10 @@ def scan_files(folders: Sequence[str], files: Sequence[str]) -> Scanned:
 def _look_up(
     root: str, listing: Listing, exports: ExportIndex, catalogue: Catalogue, scanned: Scanned, *, whole: bool
 ) -> dict[str, tuple[Row, MediaFile]]:
-    """Adds the rows that are known, and returns the files that have to be read."""
+    """Adds the rows that are known to `scanned`, and returns the files that have to be read, each with its row's start.
+
+    If the listing is of the `whole` folder, the files that it lacks are forgotten.
+    """
     directory = path_to_text(listing.folder)
     scanned.folders[directory] = path_to_text(
         os.path.relpath(listing.folder, os.path.dirname(root)).replace(os.sep, "/")
@@ -112,19 +124,17 @@ def _look_up(
     return unread
 
 
-def _read(jobs: list[MediaFile]) -> Iterator[tuple[Sequence[MediaFile], list[Record]]]:
-    if not jobs:
+def _read(files: list[MediaFile]) -> Iterator[tuple[Sequence[MediaFile], list[Record]]]:
+    """Batches of the files, with their records."""
+    if not files:
         return
     from geofill.reading.media.read import is_jpeg, read_files
 
-    if len(jobs) <= _FEW_JPEGS:
-        harmless = {path for path, *_ in jobs if suffix_of(path) in JPEGS and is_jpeg(path)}
-        for batch in _batched([job for job in jobs if job.path in harmless]):
-            yield batch, read_files(batch)
-        jobs = [job for job in jobs if job.path not in harmless]
-    for batch, records in map_guarded(read_files, _batched(jobs)) if jobs else ():
-        yield batch, records or [failed(Problem("reading it crashed or hung the reader"))]
-
-
-def _batched(jobs: list[MediaFile]) -> list[Sequence[MediaFile]]:
-    return [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
+    if len(files) <= _FEW_TO_READ:
+        jpegs = {file.path for file in files if suffix_of(file.path) in JPEGS and is_jpeg(file.path)}
+        for few in batched((file for file in files if file.path in jpegs), _BATCH, strict=False):
+            yield few, read_files(few)
+        files = [file for file in files if file.path not in jpegs]
+    if files:
+        for batch, records in map_guarded(read_files, batched(files, _BATCH, strict=False)):
+            yield batch, records or [failed(Problem("reading it crashed or hung the reader"))]

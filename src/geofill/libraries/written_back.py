@@ -1,7 +1,7 @@
 """Recognises estimates that a photo program has written back.
 
 darktable keeps a position in its database, and puts it into the sidecar again, without our mark, after an undo or
-a newer estimate. Only the journal still knows it for ours.
+a newer estimate. Only the journal still knows that it is ours.
 """
 
 import polars as pl
@@ -14,8 +14,8 @@ from geofill.storing.journal import open_journal
 
 def with_written_back(items: pl.DataFrame) -> pl.DataFrame:
     """The scanned items, with such positions as estimates."""
-    doubtful = items.filter(has(Flag.UNMARKED_SIDECAR)).select("id", "lat", "lon")
-    if doubtful.is_empty():
+    unmarked = items.filter(has(Flag.UNMARKED_SIDECAR)).select("id", "lat", "lon")
+    if unmarked.is_empty():
         return items
     with open_journal() as journal:
         schema = {"path": pl.String, "lat": pl.Float64, "lon": pl.Float64, "accuracy_m": pl.Float64}
@@ -24,7 +24,7 @@ def with_written_back(items: pl.DataFrame) -> pl.DataFrame:
     def stem(name: str) -> pl.Expr:
         return pl.col(name).str.extract(r"([^/\\.]*)[^/\\]*$").str.to_lowercase().alias("stem")
 
-    pairs = doubtful.with_columns(stem("id")).join(written.with_columns(stem("path")), on="stem")
+    pairs = unmarked.with_columns(stem("id")).join(written.with_columns(stem("path")), on="stem")
     same = pl.all_horizontal((pl.col(name) - pl.col(f"{name}_right")).abs() <= SAME_DEGREES for name in ("lat", "lon"))
     ours = pairs.filter(same).group_by("id").agg(pl.max("accuracy_m")).with_columns(source=pl.lit("estimate"))
     return items.update(ours, on="id", maintain_order="left")

@@ -3,13 +3,13 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from geofill.storing.database import checksum_of, open_database
 
-VERSION = 1
+_VERSION = 1
 _SAVE_EVERY_S, _SAVE_EVERY_ROWS = 2, 2000
 
 Row = tuple[Any, ...]
@@ -32,11 +32,11 @@ class Catalogue:
         # A damaged row loses its stamp, so its file is read again.
         return {row[1]: row if checksum_of(row) == checksum else (*row[:2], "") for row, checksum in stored}
 
-    def row_of(self, folder: str, name: str) -> Row | None:
-        """`None` too for one that is damaged."""
-        query = f"SELECT {self._columns}, checksum FROM files WHERE folder = ? AND name = ? AND reader = ?"
-        row = self._database.execute(query, (folder, name, self._reader)).fetchone()
-        return row[:-1] if row and checksum_of(row[:-1]) == row[-1] else None
+    def record_of(self, folder: str, name: str, stamp: str) -> tuple[Any, ...] | None:
+        """What was read from the file while it had this stamp. `None` if that is unknown or damaged."""
+        query = f"SELECT {self._columns}, checksum FROM files WHERE (folder, name, stamp, reader) = (?, ?, ?, ?)"
+        row = self._database.execute(query, (folder, name, stamp, self._reader)).fetchone()
+        return row[3:-1] if row and checksum_of(row[:-1]) == row[-1] else None
 
     def add(self, rows: Iterable[Row]) -> None:
         self._new += rows
@@ -44,7 +44,7 @@ class Catalogue:
             self.save()
 
     def forget(self, folder: str, names: Iterable[str]) -> None:
-        """The position of a deleted photo should not outlive it."""
+        """Drops the rows of deleted files, as a photo's position should not outlive it."""
         self._gone += ((folder, name) for name in names)
 
     def knows(self, root: str) -> bool:
@@ -52,14 +52,15 @@ class Catalogue:
         query = "SELECT 1 FROM files WHERE (folder = ? OR folder BETWEEN ? AND ?) AND reader = ? LIMIT 1"
         return self._database.execute(query, (root, *_below(root), self._reader)).fetchone() is not None
 
-    def forget_folders(self, root: str, kept: set[str]) -> None:
+    def forget_folders(self, root: str, kept: Container[str]) -> None:
+        """Forgets the folders below `root`, but for those that are `kept`."""
         query = "SELECT DISTINCT folder FROM files WHERE folder BETWEEN ? AND ?"
         for (folder,) in self._database.execute(query, _below(root)).fetchall():
             if folder not in kept:
                 self.forget(folder, self.rows_in(folder))
 
     def forget_other_readers(self) -> None:
-        """No scan can use their rows, and among them may be the positions of photos that have been deleted since."""
+        """Drops the rows of other reader versions. No scan can use them, and they may be of deleted photos."""
         if self._database.execute("SELECT 1 FROM files WHERE reader != ? LIMIT 1", (self._reader,)).fetchone():
             with self._database:
                 self._database.execute("DELETE FROM files WHERE reader != ?", (self._reader,))
@@ -87,7 +88,7 @@ def open_catalogue(fields: Sequence[str], reader: int) -> Iterator[Catalogue]:
         f"CREATE TABLE files (folder TEXT, name TEXT, stamp TEXT, reader INTEGER, {', '.join(fields)}, checksum,"
         " PRIMARY KEY (folder, name)) WITHOUT ROWID"
     )
-    with open_database("catalogue", schema, VERSION) as database:
+    with open_database("catalogue", schema, _VERSION) as database:
         present = {row[1] for row in database.execute("PRAGMA table_info(files)")}
         for field in sorted({*fields, "checksum"} - present):  # one that a newer reader fills
             with suppress(sqlite3.OperationalError):  # another scan has just added it

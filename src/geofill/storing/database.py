@@ -12,7 +12,7 @@ from geofill.core.errors import GeofillError
 from geofill.runtime.folders import state_folder
 from geofill.runtime.progress import notices
 
-_PATIENCE_S = 60  # for another process's transaction
+_TIMEOUT_S = 60  # for another process's transaction
 _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_TOOBIG)
 
 Upgrade = Callable[[sqlite3.Connection], None]
@@ -35,11 +35,11 @@ def open_database(
     """
     path, upgrades = (folder or state_folder()) / f"{name}.sqlite", {0: lambda _: None, **(upgrades or {})}
     try:
-        with closing(sqlite3.connect(path, timeout=_PATIENCE_S, isolation_level="IMMEDIATE")) as database:
+        with closing(sqlite3.connect(path, timeout=_TIMEOUT_S, isolation_level="IMMEDIATE")) as database:
             with decoding():
                 database.execute("SELECT 1 FROM sqlite_schema").fetchall()  # its error may quote damaged text
             if _version_of(database) in upgrades:
-                _bring_up(database, schema, version, upgrades)
+                _upgrade(database, schema, version, upgrades)
             if (found := _version_of(database)) != version:
                 raise GeofillError(
                     f"{path} is in format {found}, and this geofill reads format {version}: upgrade geofill"
@@ -53,20 +53,18 @@ def open_database(
         raise GeofillError(f"{path} cannot be used: {error}") from error
 
 
-def afresh_if_damaged[Result](
-    opened: Callable[[], AbstractContextManager[sqlite3.Connection]],
-    work: Callable[[sqlite3.Connection], Result],
-    advice: str = "",
+def afresh_if_damaged[Store, Result](
+    opened: Callable[[], AbstractContextManager[Store]], work: Callable[[Store], Result], advice: str = ""
 ) -> Result:
-    """For a file that holds nothing worth stopping for."""
+    """Runs `work` on a file that holds nothing worth stopping for. If it is damaged, deletes it and tries again."""
     try:
-        with opened() as database:
-            return work(database)
+        with opened() as store:
+            return work(store)
     except DamagedError as error:
         error.path.unlink(missing_ok=True)
         notices.warning("%s was damaged, and is made afresh.%s", error.path, advice)
-    with opened() as database:
-        return work(database)
+    with opened() as store:
+        return work(store)
 
 
 @contextmanager
@@ -87,7 +85,7 @@ def _version_of(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _bring_up(database: sqlite3.Connection, schema: str, version: int, upgrades: Mapping[int, Upgrade]) -> None:
+def _upgrade(database: sqlite3.Connection, schema: str, version: int, upgrades: Mapping[int, Upgrade]) -> None:
     with database:
         database.execute("BEGIN IMMEDIATE")
         if upgrade := upgrades.get(_version_of(database)):  # otherwise another process has just done it

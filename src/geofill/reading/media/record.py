@@ -1,5 +1,7 @@
 """All that is kept of one media file. Plain tuples, because millions cross between processes and into SQLite."""
 
+import math
+
 from geofill.core.flags import Flag
 from geofill.reading.media.tags import Problem
 
@@ -38,5 +40,7 @@ def with_estimate(record: Record, lat: float, lon: float, radius_m: float | None
         return None
     if "T" not in str(fields["taken"]):  # its sidecar will look like an incomplete one
         return None
-    fields.update(source="estimate", lat=lat, lon=lon, accuracy_m=radius_m, flags=0 if inside else fields["flags"])
+    # Rounded as our XMP tags hold them.
+    fields.update(lat=round(lat, 7), lon=round(lon, 7), accuracy_m=radius_m and float(math.ceil(radius_m)))
+    fields.update(source="estimate", flags=0 if inside else fields["flags"])
     return tuple(fields.values())

@@ -24,3 +24,11 @@ def stamp_of(path: str | os.PathLike[str], sidecars: list[str] | None = None) ->
     """A scanned item's `stamp` starts with this. Only what an export or a clip's log adds can follow."""
     path = os.fspath(path)
     return f"{file_stamp(path)}{''.join(map(file_stamp, xmp_sidecars(path) if sidecars is None else sidecars))}|"
+
+
+def stamp_after_write(stamp: str, written: str, *, inside: bool) -> str | None:
+    """An item's `stamp` once it, or its first sidecar, has the `file_stamp` `written`. `None` if it had a sidecar."""
+    own, _, rest = stamp.partition(";")
+    if rest != "|":
+        return None
+    return f"{written}|" if inside else f"{own};{written}|"
