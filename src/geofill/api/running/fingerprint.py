@@ -26,5 +26,5 @@ def fingerprint_of(tables: list[pl.DataFrame], options: RunOptions, decisions: D
 
 @cache
 def _code_version() -> int:
-    """Results from another release are made again, so their layout is free to change."""
+    """When the placing code was installed. Results from another release are made again, so their layout may change."""
     return max(path.stat().st_mtime_ns for path in Path(str(files("geofill.placing"))).rglob("*.py"))

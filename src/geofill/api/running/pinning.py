@@ -14,15 +14,32 @@ from geofill.text.times import DAY_S
 METHOD = "pin"
 _REACH_S = 2 * DAY_S  # beyond which a pinned picture says too little of another to place the library again
 
-Place = Callable[[pl.DataFrame, Timeline | None], Placement]
 
+def with_pins(
+    placement: Placement,
+    items: pl.DataFrame,
+    pins: pl.DataFrame,
+    place: Callable[[pl.DataFrame, Timeline | None], Placement],
+) -> Placement:
+    """Applies pins to a `placement` that was made without them.
 
-def with_pins(placement: Placement, items: pl.DataFrame, pins: pl.DataFrame, place: Place) -> Placement:
-    """`placement` was made without the pins, which shows where there is something sharper inside one.
-
-    The other pinned items then become anchors of that accuracy, for the items that are still in doubt.
+    The items that are put at their pin then become anchors of its accuracy, for those that are still not confident.
     """
-    pinned = placement.estimates.join(pins, on="id")
+    pinned = pinned_estimates(placement.estimates, pins)
+    placement, at_pin = _updated(placement, pinned), pinned.filter(method=METHOD)
+    doubted = placement.estimates.filter(pl.col("status") != "confident")
+    if not _any_near_in_time(placement.times, doubted, at_pin):
+        return placement
+    anchors = at_pin.select("id", "lat", "lon", source=pl.lit("user"), accuracy_m="radius_m")
+    again = place(items.update(anchors, on="id"), placement.timeline)
+    others = placement.candidates.join(doubted, on="id", how="anti")
+    candidates = pl.concat([others, again.candidates.join(doubted, on="id", how="semi")])
+    return _updated(replace(placement, candidates=candidates), again.estimates.join(doubted, on="id", how="semi"))
+
+
+def pinned_estimates(estimates: pl.DataFrame, pins: pl.DataFrame) -> pl.DataFrame:
+    """The estimates that the pins change, all confident. One that is sharper than its pin, and inside it, stays put."""
+    pinned = estimates.join(pins, on="id")
     apart = pl.Series(metres_between(points_of(pinned), to_points(pinned["pin_lat"], pinned["pin_lon"])))
     sharper = ((pl.col("radius_m") < pl.col("pin_radius_m")) & (pl.col("pin_radius_m") >= apart)).fill_null(False)
     confirmed = pinned.filter(sharper, pl.col("status") != "confident").with_columns(
@@ -38,17 +55,8 @@ def with_pins(placement: Placement, items: pl.DataFrame, pins: pl.DataFrame, pla
         method=pl.lit(METHOD),
         reason="pinned at " + pl.col("pin_place"),
     )
-    settled = (conform(rows, DETAILED_ESTIMATES).select(*DETAILED_ESTIMATES) for rows in (confirmed, at_pin))
-    placement = _updated(placement, pl.concat(settled).with_columns(status=pl.lit("confident")))
-
-    doubted = placement.estimates.filter(pl.col("status") != "confident")
-    if not _any_near_in_time(placement.times, doubted, at_pin):
-        return placement
-    anchors = at_pin.select("id", "lat", "lon", source=pl.lit("user"), accuracy_m="radius_m")
-    again = place(items.update(anchors, on="id"), placement.timeline)
-    others = placement.candidates.join(doubted, on="id", how="anti")
-    candidates = pl.concat([others, again.candidates.join(doubted, on="id", how="semi")])
-    return _updated(replace(placement, candidates=candidates), again.estimates.join(doubted, on="id", how="semi"))
+    changed = (conform(rows, DETAILED_ESTIMATES).select(*DETAILED_ESTIMATES) for rows in (confirmed, at_pin))
+    return pl.concat(changed).with_columns(status=pl.lit("confident"))
 
 
 def _updated(placement: Placement, rows: pl.DataFrame) -> Placement:

@@ -11,9 +11,8 @@ from geofill.api.running.fingerprint import fingerprint_of
 from geofill.api.running.options import RunOptions
 from geofill.api.running.pinning import with_pins
 from geofill.api.running.recorded import as_recorded
-from geofill.api.statements import remembering
-from geofill.api.statements.named_tracks import track_rules, with_remembered_tracks
-from geofill.api.statements.rules import read_rules
+from geofill.api.statements.remembering import applying
+from geofill.api.statements.resolving import resolve
 from geofill.placing.collection import Collection
 from geofill.placing.place import place
 from geofill.placing.placement import Placement
@@ -62,55 +61,50 @@ def run_placing(
     trial: bool = False,
     ranks: bool = True,
 ) -> Run:
-    """`earlier` is used as it is if nothing that it depends on has changed. A `trial` leaves no statement behind.
+    """Places the inputs, or reuses the `earlier` results if nothing that they depend on has changed.
 
-    Without `ranks`, candidates are listed only if the run is kept for review.
+    A `trial` stores none of the typed options. Without `ranks`, candidates are listed only if the run is kept.
     """
     loaded = load_inputs(inputs, tracks=options.tracks, album=options.album)
     subject = subject or Subject(loaded.names, loaded.prefixes, next((one.album for one in loaded.servers), None))
     decisions = read_decisions(loaded.items) if loaded.prefixes else Decisions()
-    recalled = remembering.recall(decisions.statements, loaded)
-    before = tuple(recalled.values())
-    statements = remembering.forget(before, subject.prefixes, subject.album) if options.forget else before
-    loaded, lost = with_remembered_tracks(loaded, remembering.not_typed_anew(statements, options.statements))
-    typed = [replace(one, album=subject.album) for one in options.statements]
-    statements = remembering.remember(statements, typed, loaded, subject.prefixes)
-    outdated = remembering.outdated_by(before, statements, loaded)
+    said = resolve(
+        decisions.statements, options.statements, loaded, subject.prefixes, subject.album, forget=options.forget
+    )
+    loaded, options = said.loaded, replace(options, settings=replace(options.settings, rules=said.rules))
     decisions = replace(
         decisions,
-        statements=remembering.applying(statements, loaded.items),
-        outdated=pl.concat([decisions.outdated.join(outdated, on="id", how="anti"), outdated]),
+        statements=applying(said.statements, loaded.items),
+        outdated=pl.concat([decisions.outdated.join(said.outdated, on="id", how="anti"), said.outdated]),
     )
-    # The rows of a table remember nothing, so for them what was typed counts as it stands.
-    counting = statements + (options.statements if loaded.has_tables or not loaded.prefixes else ())
-    rules = replace(read_rules(counting, loaded.items, loaded.tracks), tracks=track_rules(counting, loaded))
-    options = replace(options, settings=replace(options.settings, rules=rules))
 
     reference = load_reference(options)
     is_auto = options.settings.method == "auto"
     repeatable = loaded.sources is not None and all(isinstance(one, str) for one in options.references)
     kept = is_auto and repeatable and bool(subject.names)
     fingerprint = fingerprint_of([loaded.items, loaded.tracks, reference], options, decisions) if kept else ""
-    fresh = earlier if earlier and earlier.fingerprint == fingerprint else None
-    placement = _placement_of(fresh.results) if fresh else _placed(loaded, options, decisions, reference, ranks or kept)
+    reused = earlier if earlier and earlier.fingerprint == fingerprint else None
+    placement = (
+        _placement_of(reused.results) if reused else _placed(loaded, options, decisions, reference, ranks or kept)
+    )
 
-    if is_auto and not trial and statements != tuple(recalled):
-        save_statements(tuple(recalled), statements, loaded.items, outdated)
-    unchanged = earlier and RunOptions.from_stored(earlier.options).to_stored() == options.to_stored()
-    if kept and not fresh and (unchanged or not trial):
-        libraries = earlier.libraries if earlier and unchanged else subject.names
+    if is_auto and not trial and said.statements != said.stored:
+        save_statements(said.stored, said.statements, loaded.items, said.outdated)
+    same_options = earlier and RunOptions.from_stored(earlier.options).to_stored() == options.to_stored()
+    if kept and not reused and (same_options or not trial):
+        libraries = earlier.libraries if earlier and same_options else subject.names
         save_run(StoredRun(libraries, loaded.sources or (), options.to_stored(), fingerprint, _frames_of(placement)))
-    return Run(options, loaded, decisions, placement, lost)
+    return Run(options, loaded, decisions, placement, said.lost_tracks)
 
 
-def decided(
+def collect_decided(
     items: pl.DataFrame,
     loaded: Loaded,
     options: RunOptions,
     decisions: Decisions,
     reference: pl.DataFrame | None = None,
 ) -> Collection:
-    """What to place, of some of the `loaded` items. A photo that the user moved is an anchor."""
+    """`collect` for some of the `loaded` items, where a photo that the user moved is an anchor."""
     if len(moved := decisions.verdicts.filter(verdict="moved")):
         moved = moved.select("id", "lat", "lon", source=pl.lit("user"), accuracy_m=pl.lit(None, pl.Float64))
         items = items.update(moved, on="id", include_nulls=True)
@@ -123,7 +117,8 @@ def _placed(
     loaded: Loaded, options: RunOptions, decisions: Decisions, reference: pl.DataFrame, ranks: bool
 ) -> Placement:
     def place_all(items: pl.DataFrame, timeline: Timeline | None) -> Placement:
-        return place(decided(items, loaded, options, decisions, reference), options.settings, timeline, ranks=ranks)
+        collection = collect_decided(items, loaded, options, decisions, reference)
+        return place(collection, options.settings, timeline, ranks=ranks)
 
     placement = place_all(loaded.items, None)
     if decisions.pins.is_empty() or options.settings.method != "auto":
