@@ -1,4 +1,4 @@
-"""What the user has said about clocks and companions, as typed values. `api/statements.py` parses them."""
+"""What the user has said about clocks and companions, as typed values. `api/statements/` parses them."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

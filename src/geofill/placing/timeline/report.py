@@ -2,48 +2,55 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from geofill.placing.timeline.clocks.bursts import SPELL_GAP_S
+from geofill.core.time_index import nearest
+from geofill.placing.collection import Collection
+from geofill.placing.timeline.clocks.alignment import Alignment
+from geofill.placing.timeline.clocks.anchors import Anchors
+from geofill.placing.timeline.clocks.bursts import Bursts
 from geofill.placing.timeline.clocks.companions import Role
+from geofill.placing.timeline.clocks.likelihoods.looks import matches
+from geofill.placing.timeline.clocks.pictures import Pictures
 from geofill.placing.timeline.clocks.prior import ZONES_S
-from geofill.placing.timeline.corrections import WRONG_S, basis
+from geofill.placing.timeline.corrections import WRONG_S
+from geofill.placing.timeline.layout import Layout
 from geofill.placing.timeline.timeline import CLOCKS, Basis
 from geofill.text.times import spell_dates, spell_error, spell_span
 
-_JUMP_S = 600
-_OWN_ROW = 8  # items that were apart, for the stretch to be split around them
 _PAIRS_SHOWN = 6
 _DRIFT_S = 120
 
 
-def in_stretches(items: pl.DataFrame) -> pl.DataFrame:
-    """The items in order of device and recorded time, with their `basis` and a `stretch` that counts from 0."""
-    items = items.sort("device", "run", "wall", "row")
-    # A camera's videos and screenshots follow their neighbours.
-    follows = pl.col("uninformative") & ~pl.col("uninformative").all().over("device")
-    leading = items.filter(~follows)
-    apart = pl.col("role") == Role.APART
-    changes = pl.any_horizontal(kind != kind.shift() for kind in (pl.col("device", "run", "given"), apart))
-    jumps = (pl.col("ahead").diff().abs() > _JUMP_S) & (pl.max_horizontal("related", pl.col("related").shift()) > 0.5)
-    leading = leading.with_columns(
-        error=(changes | jumps | (pl.col("wall").diff() > SPELL_GAP_S)).fill_null(True).cum_sum()
+def with_names(items: pl.DataFrame, collection: Collection, layout: Layout) -> pl.DataFrame:
+    """Adds `taken`, the names of the user, the device and the companion, and whether that is a track."""
+    names = layout.devices.unique("device", keep="first").sort("device")["name"]
+    track = pl.col("track")
+    ends = layout.track_points.filter(track.ne_missing(track.shift(1)) | track.ne_missing(track.shift(-1)))
+    tracks = nearest(items, ends.rename({"device": "companion"}), on="seconds", by="companion", take="track")["track"]
+    return items.with_columns(
+        *collection.items.select("taken", user_name="user")[items["row"]],
+        name=names.gather(items["device"]),
+        companion_name=tracks.fill_null(names.gather(items["companion"])),
+        on_track=tracks.is_not_null(),
     )
-    leading = leading.with_columns(evidence=pl.col("related").max().over("error"), joined=pl.col("together") >= 0.9)
-    run = pl.struct("error", "joined").rle_id()
-    elsewhere = ~pl.col("joined") & (pl.len().over(run) >= _OWN_ROW)
-    elsewhere &= (pl.col("joined").mean().over("error") > 0.25) & (pl.col("together").median().over(run) < 0.5)
-    leading = leading.select(
-        "row", "evidence", stretch=pl.struct("error", elsewhere.alias("elsewhere")).rle_id().cast(pl.Int64)
-    )
-    items = items.join(leading, on="row", how="left", maintain_order="left").with_columns(follows=follows)
-    return items.with_columns(pl.col("stretch", "evidence").forward_fill().backward_fill().over("device")).with_columns(
-        basis=basis()
-    )
+
+
+def with_matches(items: pl.DataFrame, ids: pl.Series, anchors: Anchors, pictures: Pictures) -> pl.DataFrame:
+    """Adds the id of the `match` that each burst has among its companion's pictures, if any, and its `odds`."""
+    comparable = items["first"] & ~items["uninformative"] & ~items["on_track"]
+    seen = comparable.to_numpy() & pictures.known[items["row"].to_numpy()]
+    match, odds = np.full(len(items), -1), np.zeros(len(items))
+    if seen.any():
+        bursts = items.filter(seen).with_columns(weight=1.0)
+        aligned = Alignment(Bursts.of(bursts), bursts["companion"].to_numpy(), np.zeros(1), 0, anchors, pictures)
+        match[seen], odds[seen] = matches(aligned)
+    return items.with_columns(match=ids.gather(pl.Series(match).replace(-1, None)), odds=odds)
 
 
 def clock_rows(items: pl.DataFrame) -> pl.DataFrame:
-    """`CLOCKS`, from the result of `in_stretches`."""
+    """`CLOCKS`, from items that have their stretches, names and matches."""
     ahead, day = pl.col("ahead"), pl.col("seconds") + pl.col("east")
     rival = (ahead + pl.col("offset_s") - pl.col("rival_s")).drop_nulls()
     clocks = (

@@ -3,6 +3,7 @@
 import polars as pl
 
 from geofill.core.time_index import nearest
+from geofill.placing.timeline.clocks.bursts import OUTING_GAP_S
 from geofill.placing.timeline.layout import IS_ANCHOR
 from geofill.placing.timeline.zones import offsets_at
 from geofill.text.times import HOUR_S
@@ -52,6 +53,21 @@ def settle_utc_claims(items: pl.DataFrame, open_to_doubt: pl.Expr) -> pl.DataFra
     )
     seconds = items["seconds"].clone().scatter(claims["index"], misfits.select(chosen).to_series())
     return items.with_columns(seconds)
+
+
+def with_videos_reread(items: pl.DataFrame) -> pl.DataFrame:
+    """Once a camera's error is known, its videos may be read better. They then share the episode of a photo nearby."""
+    doubted = pl.col("utc") & pl.col("uninformative") & (pl.col("offset_s") != 0).any().over("device")
+    if not items.select(doubted.any()).item():
+        return items
+    items = settle_utc_claims(items.with_columns(doubted=doubted), pl.col("doubted"))
+    videos, photos = items.filter("doubted"), items.with_row_index().filter(~pl.col("uninformative"))
+    closest = nearest(videos, photos, on="seconds", by="device", take="index")
+    beside = (closest["gap"] < OUTING_GAP_S).fill_null(False)
+    shared = items.select(
+        "episode", "companion", "role", "gap_s", "probability", "together", "related", "doubt_s", "widest_s", "offset_s"
+    )
+    return items.update(shared[closest["index"].filter(beside)].with_columns(videos["row"].filter(beside)), on="row")
 
 
 def _misfit(videos: pl.DataFrame, photos: pl.DataFrame, anchors: pl.DataFrame) -> pl.Series:

@@ -42,6 +42,7 @@ class Anchors:
             ]
         )
         self.index, self.points, self._visit = _index(both), points_of(both), both["visit"].to_numpy()
+        self._axes = np.ascontiguousarray(self.points.T)
         self.stale_m = _roaming_m(both["age_s"].to_numpy())
         """How far the device may have moved since each entry's fix was made."""
         self.tracks: Rows = track_points["device"].unique().to_numpy()
@@ -78,17 +79,18 @@ class Anchors:
         return self.in_use.gap_s(self.in_use.nearest(devices, seconds), seconds)
 
     def whereabouts(self, devices: Rows, seconds: Floats) -> Whereabouts:
+        """Between each device's two anchors around that time; at the nearer, if they are a day or more apart."""
         around = self.index.around(devices, seconds)
         since, until = np.minimum(around.since_s, 1e12), np.minimum(around.until_s, 1e12)
         share = np.where(since + until < DAY_S, since / np.maximum(since + until, 1e-9), since > until)
-        start, points = self.points.take(around.before, axis=0), self.points.take(around.after, axis=0)
-        points -= start
-        step_m = EARTH_RADIUS_M * np.sqrt(np.einsum("ij,ij->i", points, points))
-        points *= share[:, None]
-        points += start
-        points /= np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1e-9)[:, None]
-        gap, detour = np.minimum(since, until), np.minimum(share, 1 - share) * step_m
-        return Whereabouts(points, _BESIDE_M + _roaming_m(gap) + detour + self.stale_m[around.nearest])
+        start, step = (self._axes.take(side, axis=1) for side in (around.before, around.after))
+        step -= start
+        detour_m = np.minimum(share, 1 - share) * EARTH_RADIUS_M * np.sqrt(np.einsum("ij,ij->j", step, step))
+        leeway_m = _BESIDE_M + _roaming_m(np.minimum(since, until)) + detour_m + self.stale_m[around.nearest]
+        # The chord will do for the arc: the two part by less than the detour.
+        step *= share
+        step += start
+        return Whereabouts(step.T, leeway_m)
 
 
 def _on_a_timer(seconds: Floats) -> Mask:

@@ -1,6 +1,7 @@
 """Groups each device's pictures: into bursts, those into episodes and outings, and those into chains.
 
 A burst counts as one picture. An episode is one step of the model: a few bursts that share an error and a companion.
+A spell is a run of outings with no pause of a month.
 A chain is a run of episodes along which the error and the companion can last.
 """
 

@@ -43,7 +43,7 @@ class Companions:
 
 
 @dataclass(frozen=True)
-class Candidates:
+class Lenders:
     """Every device that can lend positions."""
 
     anchors: Anchors
@@ -57,7 +57,7 @@ class Candidates:
         moments = episodes.select("index", "user", "device", "seconds")
         shifted = pl.concat([moments.with_columns(pl.col("seconds") + offset) for offset in (0.0, *offsets_s)])
         links = pl.concat(
-            self._near(shifted, *lenders) for lenders in ((self.anchors.bursts, ["user"]), (self.anchors.marks, []))
+            [self._near(shifted, self.anchors.bursts, ["user"]), self._near(shifted, self.anchors.marks, [])]
         )
         links = links.group_by("index", "companion").agg(pl.col("len").sum())
         links = links.join(episodes, on="index").filter(pl.col("companion") != pl.col("device"))
@@ -66,8 +66,8 @@ class Candidates:
             (pl.col("len") > 0) | (pl.col("len").max().over("index") == 0)
         )
         # Among many people's devices, the one that is out on the same days comes before the busiest.
-        links = links.with_columns(constancy=(pl.col("len") > 0).sum().over("device", "companion"))
-        links = links.sort("index", "role", -pl.col("constancy").cast(pl.Int64), -pl.col("len"), "companion")
+        links = links.with_columns(episodes_shared=(pl.col("len") > 0).sum().over("device", "companion"))
+        links = links.sort("index", "role", -pl.col("episodes_shared").cast(pl.Int64), -pl.col("len"), "companion")
         links = links.with_columns(
             slot=pl.int_range(pl.len()) - pl.col("index").search_sorted(pl.col("index"), "left").cast(pl.Int64)
         )
@@ -79,6 +79,11 @@ class Candidates:
         chosen.rezone_s[at] = self._rezone_s(links).to_numpy()
         return chosen
 
+    def open_to(self, user: int, device: int) -> Rows:
+        """The user's other devices that have fixes, and the tracks."""
+        others = self.anchors.bursts.filter(pl.col("user") == user, pl.col("device") != device)
+        return np.concatenate([others["device"].unique().to_numpy(), self.anchors.tracks])
+
     def _near(self, moments: pl.DataFrame, anchors: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         """`index`, `companion`, and the `len` of its anchors on the days around; 0 for a closest one beyond."""
         anchors = anchors.join(moments.select(keys).unique(), on=keys, how="semi") if keys else anchors
@@ -87,9 +92,9 @@ class Candidates:
         counts = counts.group_by(*keys, "day", "companion").agg(pl.col("len").sum()).sort("len", "companion")
         counts = counts.filter(pl.int_range(pl.len()).reverse().over(*keys, "day") < _MOST_CONSIDERED)
         near = moments.with_columns(_DAY).join(counts, on=[*keys, "day"]).select("index", "companion", "len")
-        lonely = moments.join(near, on="index", how="anti")
-        closest = nearest(lonely, anchors, on="seconds", by=next(iter(keys), None), take="device")["device"]
-        return pl.concat([near, lonely.select("index", companion=closest, len=pl.lit(0, pl.Int64)).drop_nulls()])
+        far_off = moments.join(near, on="index", how="anti")
+        closest = nearest(far_off, anchors, on="seconds", by=next(iter(keys), None), take="device")["device"]
+        return pl.concat([near, far_off.select("index", companion=closest, len=pl.lit(0, pl.Int64)).drop_nulls()])
 
     def _role(self) -> pl.Expr:
         def among(names: Iterable[str], column: str) -> pl.Expr:

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,8 @@ class ErrorChanges:
 
     def forward(self, belief: Matrix, episode: int) -> Matrix:
         if change_s := self._zone_change_s[episode]:
-            stays, moves, _, origin = _rezoning(self._grid, change_s)
-            belief = belief * stays + belief.take(origin, axis=-1) * moves[1]
+            jump = _zone_jump(self._grid, change_s)
+            belief = belief * jump.stays + belief.take(jump.origin, axis=-1) * jump.arrives
         belief = _drifted(belief, self._drift[episode])
         belief += (self._odds_of_set[episode] * np.einsum("ij->i", belief))[:, None] * self._fresh[episode]
         return belief
@@ -35,8 +36,8 @@ class ErrorChanges:
         message += (self._odds_of_set[episode] * (message @ self._fresh[episode]))[:, None]
         message = _drifted(message, self._drift[episode])
         if change_s := self._zone_change_s[episode]:
-            stays, moves, to, _ = _rezoning(self._grid, change_s)
-            message = message * stays + message.take(to, axis=-1) * moves[0]
+            jump = _zone_jump(self._grid, change_s)
+            message = message * jump.stays + message.take(jump.to, axis=-1) * jump.leaves
         return message
 
 
@@ -56,16 +57,23 @@ def _drifted(values: Matrix, cells: float) -> Matrix:
     return values
 
 
-@lru_cache(maxsize=64)
-def _rezoning(grid: Grid, change_s: float) -> tuple[Matrix, Matrix, Rows, Rows]:
-    """A clock that is left alone when the zone changes is wrong by that much more.
+class _ZoneJump(NamedTuple):
+    """For each cell: the share that stays, the share that leaves `to` a cell, and that which arrives from `origin`."""
 
-    For each cell: the share that stays, the shares that leave and that arrive, and where those go to and come from.
-    """
+    stays: Matrix
+    leaves: Matrix
+    to: Rows
+    arrives: Matrix
+    origin: Rows
+
+
+@lru_cache(maxsize=64)
+def _zone_jump(grid: Grid, change_s: float) -> _ZoneJump:
+    """A clock that is left alone when the zone changes is wrong by that much more."""
     offsets_s = grid.offsets_s
     to, origin = (
         np.searchsorted(offsets_s, offsets_s + step).clip(max=len(grid) - 1) for step in (change_s, -change_s)
     )
     left_alone = 1 - np.where(offsets_s == 0, prior.FOLLOWS_ZONE_IF_RIGHT, prior.FOLLOWS_ZONE).astype(np.float32)
     leaves = left_alone * (offsets_s[to] == offsets_s + change_s)
-    return 1 - leaves, np.stack([leaves, leaves[origin] * (to[origin] == np.arange(len(grid)))]), to, origin
+    return _ZoneJump(1 - leaves, leaves, to, leaves[origin] * (to[origin] == np.arange(len(grid))), origin)

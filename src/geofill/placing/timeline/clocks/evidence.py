@@ -53,7 +53,7 @@ def weigh(
 ) -> Evidence:
     """`outing` and `reset` (the date looks like that of a clock that was reset) have an entry for each episode."""
     is_given, is_named = companions.role <= Role.NAMED_TRACK, companions.role == Role.NAMED_TRACK
-    lenders = (companions.role < Role.APART) & ~is_named
+    is_guide = (companions.role < Role.APART) & ~is_named  # its hours of activity tell the error
     terms = _terms_that_apply(bursts, companions, grid, anchors, pictures)
     found, weights = _evaluated(terms, bursts, companions, grid, anchors, pictures), shipped_weights()
     nothing = np.zeros((*is_given.shape, 1), np.float32)
@@ -64,15 +64,15 @@ def weigh(
 
     ratios = weighed(OF_TOGETHER)
     if "stops" in found:
-        ratios = ratios + _heedless_of_stops(weighed(["stops"]), outing)
+        ratios = ratios + _allowance_for_no_stops(weighed(["stops"]), outing)
     styles = [ratios, ratios + found["rhythm"]] if "rhythm" in found else [ratios]
     together = [_exp(one + found["fixes"] if "fixes" in found else one) for one in styles]
-    outings = [_over_outings(one, outing) if lenders.any() else nothing for one in styles]
+    outings = [_over_outings(one, outing) if is_guide.any() else nothing for one in styles]
 
     nearby, clock, given = _exp(weighed(OF_AREA)), np.ones((len(outing), len(grid)), np.float32), nothing
-    if lenders.any():
-        clock *= _exp(reduce(np.maximum, (weighed(OF_CLOCK) * lenders[..., None]).swapaxes(0, 1)))
-        clock /= _unearned(clock, reset, grid)
+    if is_guide.any():
+        clock *= _exp(reduce(np.maximum, (weighed(OF_CLOCK) * is_guide[..., None]).swapaxes(0, 1)))
+        clock /= _gain_by_absence(clock, reset, grid)
     if is_given.any():
         with_it = (together[0] + together[-1]) * (prior.WITH_GIVEN_COMPANION / 2)
         if "fixes" in found:
@@ -86,7 +86,7 @@ def weigh(
         total = (support * (with_it + (1 - prior.WITH_GIVEN_COMPANION))).sum(axis=1)
         total += ~is_given.any(axis=1, keepdims=True)
         given = np.asarray(support * with_it / total[:, None], np.float32)
-        clock *= total / _unearned(support.max(axis=1), reset, grid)
+        clock *= total / _gain_by_absence(support.max(axis=1), reset, grid)
     if grid.has_far:
         # The dates that were not searched are taken to fit as well, by chance, as those that were.
         chance = np.exp(weights.activity * found["activity"][..., ~grid.near][..., :-1].max(axis=1)).mean(axis=1)
@@ -119,10 +119,10 @@ def _terms_that_apply(
     return {name: term for name, term in every.items() if applies.get(name, True)}
 
 
-def _heedless_of_stops(ratios: Matrix, outing: Rows) -> Matrix:
+def _allowance_for_no_stops(ratios: Matrix, outing: Rows) -> Matrix:
     """What to add to the log ratios of stops, since some outings are shot from a moving vehicle or by a timer."""
     total = _over_outings(ratios, outing)
-    mixed = np.log((1 - prior.HEEDLESS_OF_STOPS) + prior.HEEDLESS_OF_STOPS * np.exp(-total.clip(-60, 60)))
+    mixed = np.log((1 - prior.IGNORES_STOPS) + prior.IGNORES_STOPS * np.exp(-total.clip(-60, 60)))
     return np.asarray((mixed - np.minimum(total + 60, 0)) / _over_outings(np.ones_like(ratios[..., :1]), outing))
 
 
@@ -153,7 +153,7 @@ def _fit_to_track(bursts: Bursts, outing: Rows, active: Matrix, outside: Matrix)
     return np.asarray(np.exp(np.log(1 + prior.PHOTOS_ON_NAMED_TRACK * fit * (near > 0)) / episodes), np.float32)
 
 
-def _unearned(likelihood: Matrix, exempt: Mask, grid: Grid) -> Matrix | float:
+def _gain_by_absence(likelihood: Matrix, exempt: Mask, grid: Grid) -> Matrix | float:
     """What a distant date gains merely because the companion has no anchors near the recorded one."""
     if not grid.has_far or likelihood.shape[1] == 1:
         return 1

@@ -30,7 +30,7 @@ WITH_GIVEN_COMPANION = 0.998
 """The chance of being with a named track, or with a device that `--together` names."""
 PHOTOS_ON_NAMED_TRACK, LOGGER_WAS_OFF = 300, 0.05
 """How much likelier a named track makes an outing that lies within it; and how much of that is left just outside."""
-HEEDLESS_OF_STOPS = 0.15
+IGNORES_STOPS = 0.15
 """The share of outings whose pictures are taken whatever the track does."""
 
 

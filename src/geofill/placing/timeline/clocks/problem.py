@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from geofill.placing.timeline.clocks.bursts import Bursts, in_episodes
-from geofill.placing.timeline.clocks.companions import Candidates, Companions
+from geofill.placing.timeline.clocks.companions import Companions, Lenders
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,13 @@ class Problem:
 
     @classmethod
     def of(
-        cls, table: pl.DataFrame, candidates: Candidates, far_s: Iterable[float] = (), alone: pl.Expr | None = None
+        cls, table: pl.DataFrame, lenders: Lenders, far_s: Iterable[float] = (), alone: pl.Expr | None = None
     ) -> Problem:
         table = in_episodes(table, alone)
         first = table["episode"].search_sorted(table["episode"].unique(maintain_order=True), "left")
         middle = table["seconds"].gather((first + first.shift(-1, fill_value=len(table))) // 2)
         episodes = table[first].with_columns(middle=middle)
-        return cls(table, Bursts.of(table), episodes, candidates.choose(episodes, far_s))
+        return cls(table, Bursts.of(table), episodes, lenders.choose(episodes, far_s))
 
     def chains(self) -> list[tuple[int, slice]]:
         """Each chain's number and episodes."""

@@ -14,7 +14,7 @@ _NEIGHBOURS = np.arange(-2, 2)[:, None]
 _POOL = 32  # a similarity is judged against the companion's pictures this far to either side
 _BLOCK = 128
 _SUREST = 0.9
-_UNSEEN = 10  # imagined pictures, which keep the mean of a few from being just those few
+_PRIOR_PICTURES = 10  # a pseudo-count, which keeps the mean of a few from being just those few
 _MATCH_ODDS, _MATCH_WITHIN_S = 3, 1800
 
 
@@ -89,9 +89,9 @@ def similarities(ours: Matrix, theirs: Matrix) -> Matrix:
     """Of (ours, theirs), without what a device's pictures share, and without how much each resembles everything."""
     ours, theirs = unit(np.nan_to_num(ours)), unit(np.nan_to_num(theirs))
     centre = theirs.sum(axis=0) / np.float32(len(theirs) + 1)
-    our_centre = (ours.sum(axis=0) + np.float32(_UNSEEN) * centre) / np.float32(len(ours) + _UNSEEN)
+    our_centre = (ours.sum(axis=0) + np.float32(_PRIOR_PICTURES) * centre) / np.float32(len(ours) + _PRIOR_PICTURES)
     similar = unit(ours - our_centre) @ unit(theirs - centre).T
-    return np.asarray(similar - similar.sum(axis=0) / (len(ours) + _UNSEEN))
+    return np.asarray(similar - similar.sum(axis=0) / (len(ours) + _PRIOR_PICTURES))
 
 
 def _described(alignment: Alignment) -> tuple[Mask, _Neighbours | None]:

@@ -7,7 +7,7 @@ from geofill.placing.timeline.clocks.alignment import Alignment
 
 _AT_ONCE_S = 60
 _AROUND_S = 1800
-_FELT_S = 2 * _AROUND_S  # farther from any picture, the ratio is as good as 1
+_REACH_S = 2 * _AROUND_S  # farther from any picture, the ratio is as good as 1
 _PROMPTED = 0.6  # the share of pictures that the other person's prompts
 
 
@@ -17,7 +17,7 @@ def rhythm(alignment: Alignment) -> Matrix:
     So neither the daylight that strangers share nor two busy hours that happen to overlap count.
     """
     pictures, ratios = alignment.anchors.by_hand, np.zeros(len(alignment.seconds), np.float32)
-    near = np.flatnonzero(alignment.gap_s < _FELT_S)
+    near = np.flatnonzero(alignment.gap_s < _REACH_S)
     earlier, at, later = (alignment.nearest(pictures, shift_s)[near] for shift_s in (-_AROUND_S, 0, _AROUND_S))
     exists = np.isfinite(pictures.start_s[at])
     if exists.any():

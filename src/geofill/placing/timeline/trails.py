@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from geofill.core.arrays import Matrix, Rows
+from geofill.core.geo import metres_between
 from geofill.core.time_index import nearest
 from geofill.placing.timeline.clocks import prior
 from geofill.placing.timeline.clocks.anchors import Anchors
@@ -18,15 +20,16 @@ _OWN_SUFFICES_S = 3 * HOUR_S
 _AGREES, _DISAGREES = 1, -1  # log ratios
 
 
-class Lending(NamedTuple):
+class FormedTrails(NamedTuple):
     episodes: pl.DataFrame
-    """`episode`, and its `trail`, `probability` and `nearby` as in `MOMENTS`; and whether it `borrows`."""
+    """`episode`, and its `trail`, `probability`, `together` and `nearby` as in `MOMENTS`."""
     rivals: pl.DataFrame
     trails: pl.DataFrame
     """`TRAILS`, for those of several devices. A device alone is the trail of its own number."""
 
 
-def lend(solution: Solution, first_trail: int) -> Lending:
+def form_trails(solution: Solution, first_trail: int) -> FormedTrails:
+    """An episode `borrows` its companion's anchors unless its own suffice. New trails count from `first_trail`."""
     anchors, asked = solution.anchors, solution.items.filter(pl.col("lat").is_null())
     gap_s = nearest(asked, anchors.bursts.filter(~pl.col("stale")), on="seconds", by="device", take="row")["gap"]
     episodes = (
@@ -51,7 +54,7 @@ def lend(solution: Solution, first_trail: int) -> Lending:
     ).with_columns(borrows=(pl.col("role") < Role.APART) & ((together >= 0.5) | ~pl.col("own_suffices")))
 
     own = episodes.filter(own_gap.is_not_null()).select("episode", member="device")
-    shared = pl.concat([own, episodes.select("episode", member="companion"), _mates(episodes, solution)])
+    shared = pl.concat([own, episodes.select("episode", member="companion"), _other_members(episodes, solution)])
     numbers, trails = _numbered(shared, first_trail)
     episodes = episodes.join(numbers, on="episode", maintain_order="left")
 
@@ -72,38 +75,33 @@ def lend(solution: Solution, first_trail: int) -> Lending:
     borrows = pl.col("borrows")
     episodes = episodes.select(
         "episode",
-        "borrows",
         trail=pl.when(borrows).then("trail").otherwise("device"),
         probability=pl.when(borrows).then("probability").otherwise(1 - together),
+        together=pl.when(borrows).then(together).otherwise(1 - together),
         nearby=(pl.col("related") - taken_in_all).clip(0) * (borrows & ~pl.col("own_suffices")),
     )
-    return Lending(episodes, rivals.sort("episode", "trail", "shift_s"), trails)
+    return FormedTrails(episodes, rivals.sort("episode", "trail", "shift_s"), trails)
 
 
-def _mates(episodes: pl.DataFrame, solution: Solution) -> pl.DataFrame:
-    """The other companions that lend too: those that were beside the main one, or are said to have been."""
+def _other_members(episodes: pl.DataFrame, solution: Solution) -> pl.DataFrame:
+    """The other companions on the trail: those that were beside the main one, or are said to have been."""
     others = solution.hypotheses.others.join(episodes, on="episode", suffix="_main").filter(pl.col("role") < Role.APART)
-    ratio, is_stale = _agreement(solution.anchors, others)
-    vouched = (pl.col("role") < Role.UNKNOWN) & (pl.col("role_main") < Role.UNKNOWN) | is_stale
-    vouched |= (pl.col("role") < Role.UNKNOWN) & (pl.col("together") >= 0.5)
-    return others.filter(ratio > pl.when(vouched).then(_DISAGREES).otherwise(_AGREES)).select(
+    other, main, seconds = (others[name].to_numpy() for name in ("companion", "companion_main", "seconds"))
+    anchors = solution.anchors
+    of_other, of_main = (anchors.index.around(devices, seconds).nearest for devices in (other, main))
+    ratios = _agreement(anchors, of_other, main), _agreement(anchors, of_main, other)
+    ratio = pl.Series(np.where(np.abs(ratios[0]) > np.abs(ratios[1]), *ratios))
+    named, main_is_named = pl.col("role") < Role.UNKNOWN, pl.col("role_main") < Role.UNKNOWN
+    presumed = named & (main_is_named | (pl.col("together") >= 0.5)) | pl.Series(anchors.stale_m[of_main] > 0)
+    return others.filter(ratio > pl.when(presumed).then(_DISAGREES).otherwise(_AGREES)).select(
         "episode", member="companion"
     )
 
 
-def _agreement(anchors: Anchors, others: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """How well the anchor of each that is nearest in time fits the other's way, and whether the main one's is stale."""
-    seconds, devices = (
-        others["seconds"].to_numpy(),
-        [others[name].to_numpy() for name in ("companion", "companion_main")],
-    )
-    ratios = []
-    for one, other in (devices, devices[::-1]):
-        at = anchors.index.around(one, seconds).nearest
-        points, leeway_m = anchors.whereabouts(other, anchors.index.seconds[at])
-        ratios.append(agreement((points * anchors.points[at]).sum(axis=1), leeway_m + anchors.stale_m[at]))
-    strongest = np.where(np.abs(ratios[0]) > np.abs(ratios[1]), *ratios)
-    return pl.Series(strongest), pl.Series(anchors.stale_m[at] > 0)
+def _agreement(anchors: Anchors, entries: Rows, devices: Rows) -> Matrix:
+    """How well these anchors fit where those devices were at the time, as a log ratio."""
+    points, leeway_m = anchors.whereabouts(devices, anchors.index.seconds[entries])
+    return agreement(metres_between(points, anchors.points[entries]) ** 2, leeway_m + anchors.stale_m[entries])
 
 
 def _numbered(members: pl.DataFrame, first: int) -> tuple[pl.DataFrame, pl.DataFrame]:
