@@ -34,3 +34,15 @@ def drag_pin(page, right, down):
     page.mouse.down()
     page.mouse.move(x + right, y + down, steps=3)
     page.mouse.up()
+
+
+def clock_card(page, address, device):
+    visit(page, address)
+    page.get_by_role("button", name="Clocks").click()
+    return page.get_by_role("region", name=f"Clock of {device}")
+
+
+def set_clock(page, card, ahead):
+    card.get_by_role("button", name="Change…").click()
+    page.get_by_label("How far ahead").fill(ahead)
+    page.keyboard.press("Enter")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import geofill
-from tests.reviewing.browsing import choose, expect_state, visit
+from tests.reviewing.browsing import choose, clock_card, expect_state, set_clock, visit
 
 _DROP = """([name, content]) => {
     const dataTransfer = new DataTransfer();
@@ -61,12 +61,8 @@ def test_keys_go_to_photos_in_doubt_and_a_heading_selects_its_whole_day(page, se
 
 def test_a_clock_card_speaks_of_its_own_controls(page, serve, library):
     client = serve(library)
-    visit(page, client.address)
-    page.get_by_role("button", name="Clocks").click()
-    card = page.get_by_role("region", name="Clock of Acme Reflex")
-    card.get_by_role("button", name="Change…").click()
-    page.get_by_label("How far ahead").fill("soon")
-    page.keyboard.press("Enter")
+    card = clock_card(page, client.address, "Acme Reflex")
+    set_clock(page, card, "soon")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("“soon” is neither")
     page.keyboard.press("Escape")
     card.get_by_role("button", name="Apart").click()
@@ -94,16 +90,12 @@ def test_one_click_chooses_between_two_errors_and_a_double_click_is_one_step(pag
 def test_pairs_show_what_each_clock_said_and_apart_offers_to_drop_what_remains(page, serve, tmp_path):
     geofill.demo(tmp_path / "demo")
     client = serve(tmp_path / "demo")
-    visit(page, client.address)
-    page.get_by_role("button", name="Clocks").click()
-    card = page.get_by_role("region", name="Clock of Simulated Camera")
+    card = clock_card(page, client.address, "Simulated Camera")
     said = card.locator(".pair").first.locator("time").all_inner_texts()
     camera, phone = (int(text[:2]) * 60 + int(text[3:]) for text in said)
     assert camera - phone == pytest.approx(127, abs=6)
 
-    card.get_by_role("button", name="Change…").click()
-    page.get_by_label("How far ahead").fill("+2:07:00")
-    page.keyboard.press("Enter")
+    set_clock(page, card, "+2:07:00")
     expect(card.get_by_role("button", name="Confirmed")).to_be_visible()
     expect(card.locator(".pair")).to_have_count(4)
 

@@ -14,7 +14,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import geofill
-from tests.reviewing.browsing import choose, drag_pin, expect_state, tile, until_drawn, visit
+from tests.reviewing.browsing import choose, clock_card, drag_pin, expect_state, set_clock, tile, until_drawn, visit
 
 
 def test_accept_drag_restart_and_write(page, start, library):
@@ -109,12 +109,8 @@ def test_filters_links_and_text(page, serve, library, markup):
 
 def test_a_clock_and_a_companion_are_set_on_their_card(page, serve, library):
     client = serve(library)
-    visit(page, client.address)
-    page.get_by_role("button", name="Clocks").click()
-    card = page.get_by_role("region", name="Clock of Acme Reflex")
-    card.get_by_role("button", name="Change…").click()
-    page.get_by_label("How far ahead").fill("+7:00:00")
-    page.keyboard.press("Enter")
+    card = clock_card(page, client.address, "Acme Reflex")
+    set_clock(page, card, "+7:00:00")
     expect(card).to_contain_text("7 h fast")
     card.get_by_role("button", name="Together").click()
     expect(card.get_by_role("button", name="Together")).to_have_attribute("aria-pressed", "true")

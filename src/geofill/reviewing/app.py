@@ -14,9 +14,10 @@ from starlette.routing import Mount, Route
 
 from geofill.core.errors import GeofillError, InputError
 from geofill.reviewing import thumbnails
+from geofill.reviewing.body import Body
 from geofill.reviewing.details import details_of
 from geofill.reviewing.overview import overview_json, tracks_json
-from geofill.reviewing.requests import Body, Requests
+from geofill.reviewing.requests import Requests
 from geofill.reviewing.search import find_places
 from geofill.reviewing.session import ReviewSession, StalePage
 from geofill.reviewing.table import ItemTable
@@ -86,7 +87,7 @@ def _overview(session: ReviewSession, request: Request) -> Response:
         facts = session.status(request.query_params.get("window", "")) | {
             "title": library.title,
             "remark": library.options,
-            "numbering": session.numbering,
+            "numbering": session.revisions.numbering,
             "tracked": len(library.tracks) > 0,
             "tiles": read_tiles().for_page(),
             "writeOptions": {name: text for name, text in WRITE_OPTIONS.items() if library.takes(name)},
@@ -107,7 +108,7 @@ def _details(session: ReviewSession, request: Request) -> Response:
 
 def _picture(session: ReviewSession, request: Request, *, large: bool) -> Response:
     table = session.table
-    if request.query_params.get("numbering", session.numbering) != session.numbering:
+    if request.query_params.get("numbering", session.revisions.numbering) != session.revisions.numbering:
         raise HTTPException(404, "The library has changed.")
     try:
         file = session.library.picture_file(table.items["path"][_item(table, request)], large=large)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +63,7 @@ def _evenly(rows: pl.Series, most: int) -> pl.Series:
     return rows if len(rows) <= most else rows.gather(np.linspace(0, len(rows) - 1, most).astype(int))
 
 
-def _first_choice(wanted: pl.Series, most: int) -> pl.Series:
+def _sample_favouring(wanted: pl.Series, most: int) -> pl.Series:
     """Up to `most` rows, evenly spread. The `wanted` ones get three quarters of the room, or all that is left."""
     first, others = wanted.arg_true(), (~wanted).arg_true()
     first = _evenly(first, max(most * 3 // 4, most - len(others)))
@@ -70,24 +71,23 @@ def _first_choice(wanted: pl.Series, most: int) -> pl.Series:
 
 
 def _sample(items: pl.DataFrame, placement: Placement) -> pl.DataFrame:
-    return items[_first_choice(items["id"].is_in(placement.estimates["id"].implode()), MOST_ITEMS)]
+    return items[_sample_favouring(items["id"].is_in(placement.estimates["id"].implode()), MOST_ITEMS)]
 
 
 def _thumbnails(table: ItemTable, files_of: PictureFiles) -> dict[int, str]:
     rows = table.positions.with_columns(table.items["path"]).drop_nulls("path")
-    rows = rows[_first_choice(rows["state"] != "fix", MOST_THUMBNAILS)]
+    rows = rows[_sample_favouring(rows["state"] != "fix", MOST_THUMBNAILS)]
     files = list(zip(rows["item"], files_of(rows["path"].to_list()), strict=True))
     side = THUMBNAIL_PX if len(files) <= _LARGE_THUMBNAILS_UP_TO else THUMBNAIL_PX // 2
     made: dict[int, str] = {}
     with progress("Making thumbnails", len(files)) as advance:
-        batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
-        for batch, rendered in map_guarded(partial(_render_all, side), batches):
+        for batch, rendered in map_guarded(partial(_render_all, side), batched(files, _BATCH, strict=False)):
             made |= rendered or {}
             advance(len(batch))
     return made
 
 
-def _render_all(side: int, files: list[tuple[int, str]]) -> dict[int, str]:
+def _render_all(side: int, files: Sequence[tuple[int, str]]) -> dict[int, str]:
     made = {}
     for item, path in files:
         try:

@@ -13,7 +13,7 @@ from geofill.reviewing.app import make_app
 from geofill.reviewing.guard import Guard
 from geofill.reviewing.session import ReviewSession
 
-_PARTING_S = 1
+_SHUTDOWN_S = 1
 
 
 def listen(port: int) -> socket.socket:
@@ -39,4 +39,4 @@ def serving(session: ReviewSession, listener: socket.socket) -> Iterator[str]:
         yield f"http://127.0.0.1:{port}/?token={token}"
     finally:
         server.should_exit = True
-        thread.join(_PARTING_S)
+        thread.join(_SHUTDOWN_S)

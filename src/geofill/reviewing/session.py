@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from geofill.core.errors import GeofillError
 from geofill.reviewing.library import Library, WritePlan
+from geofill.reviewing.revisions import Revisions, Window
 from geofill.reviewing.table import ItemTable
 from geofill.reviewing.verdicts import DECIDED, Action, Target, rows_for, stored_for
 from geofill.storing.statements import Statement
@@ -25,19 +25,10 @@ _UNDONE = {
     Action.PINNED: "placing",
     Action.RESET: "resetting",
 }
-_BY_THE_USER = ["yours", "accepted", "rejected"]
 
 
 class StalePage(GeofillError):
     """The page acted on what it showed, which is no longer how things stand."""
-
-
-class Window(NamedTuple):
-    """A page, and the state of the session that it shows."""
-
-    name: str
-    revision: int
-    numbering: str
 
 
 class Step(NamedTuple):
@@ -47,25 +38,20 @@ class Step(NamedTuple):
 
 
 class ReviewSession:
-    table: ItemTable
-
     def __init__(self, library: Library) -> None:
         self.library = library
-        self.revision = 0
+        self.revisions = Revisions(self._laid_out())
         self._steps: defaultdict[str, list[Step]] = defaultdict(list)  # by window
         self._previews: dict[str, tuple[int, WritePlan]] = {}  # by window, each with its revision
         self._lock = threading.Lock()
-        self._renumber(self._laid_out())
+
+    @property
+    def table(self) -> ItemTable:
+        return self.revisions.table
 
     def status(self, window: str) -> dict[str, object]:
         undoable = bool(self._steps.get(window))
-        return {"revision": self.revision, "undoable": undoable, "provisional": self.library.provisional}
-
-    def changes_for(self, window: Window) -> pl.DataFrame | None:
-        """The rows of `ItemTable.positions` that the window has not seen; None if it must load everything."""
-        if window.revision < self._laid_out_in:
-            return None
-        return self.table.positions.filter(self._changed_in > window.revision)
+        return {"revision": self.revisions.latest, "undoable": undoable, "provisional": self.library.provisional}
 
     @contextmanager
     def locked(self, window: Window | None = None) -> Iterator[None]:
@@ -73,15 +59,15 @@ class ReviewSession:
         with self._lock:
             if self.library.changed_elsewhere():
                 self._run_again()
-            if window and window.numbering != self.numbering:
+            if window and window.numbering != self.revisions.numbering:
                 raise StalePage("Not saved: files were added or removed. The page is up to date now.")
             yield
 
     def decide(self, window: Window, action: Action, numbers: Sequence[int], target: Target | None) -> list[int]:
         """Returns the items that were decided on."""
-        if (self._decided_in[numbers] > window.revision).any():
+        if self.revisions.decided_since(window, numbers):
             raise StalePage("Not saved: another window has decided on this meanwhile. The page shows that now.")
-        if action is Action.ACCEPTED and (self._changed_in[numbers] > window.revision).any():
+        if action is Action.ACCEPTED and self.revisions.changed_since(window, numbers):
             raise StalePage("Not saved: the estimate has changed meanwhile. The page shows the new one.")
         new = rows_for(action, numbers, target, self.table, self.library.decisions)
         if new.is_empty():
@@ -94,7 +80,7 @@ class ReviewSession:
 
     def clock(self, window: Window, number: int) -> dict[str, object] | None:
         """The row of the clocks table that the window means, if any of the folder's photos has it."""
-        if window.revision < self._clocks_listed_in:
+        if self.revisions.clocks_changed_since(window):
             raise StalePage("Not saved: the clocks have changed meanwhile. The page shows them now.")
         known = number in self.table.layout["clock"].drop_nulls().unique().to_list()
         return self.table.placement.clocks.row(number, named=True) if known else None
@@ -130,14 +116,14 @@ class ReviewSession:
         """From a full run on the files as they are now, as `geofill write` would make it."""
         self._run_again()
         plan = self.library.plan_write(options)
-        self._previews[window.name] = self.revision, plan
+        self._previews[window.name] = self.revisions.latest, plan
         return plan
 
     def write(self, window: Window) -> Summary:
         """Writes the window's preview. `geofill undo` takes that back, so the pages' own histories end here."""
         self._run_again()
         revision, plan = self._previews.pop(window.name, (0, None))
-        if not plan or revision != self.revision:
+        if not plan or revision != self.revisions.latest:
             raise StalePage("Something changed since this preview, so nothing was written. Open Write again.")
         try:
             return plan.carry_out()
@@ -174,30 +160,8 @@ class ReviewSession:
         library = self.library
         return ItemTable.of(library.items, library.placement, library.decisions, library.session_gap_s, earlier)
 
-    def _renumber(self, table: ItemTable) -> None:
-        """Starts afresh after items were added or removed. `numbering` changes whenever their numbers do."""
-        self.table, self.numbering = table, f"{table.items['id'].implode().hash()[0]:x}"
-        self.revision += 1
-        self._laid_out_in = self._clocks_listed_in = self.revision
-        self._changed_in, self._decided_in = np.zeros((2, len(table.items)), int)
-
     def _refresh(self) -> None:
-        """Follows the library, and notes the revision in which each thing changed."""
+        """Brings the table up to date with the library."""
         library, old = self.library, self.table
         same_run = library.items is old.items and library.placement.times is old.placement.times
-        new = old.updated(library.placement, library.decisions) if same_run else self._laid_out(old)
-        if not (same_run or new.items["id"].equals(old.items["id"])):
-            self._renumber(new)
-            return
-        self.table, before, after = new, old.positions, new.positions
-        changed = after.select(pl.any_horizontal(pl.col(one.name).ne_missing(one) for one in before)).to_series()
-        decided = changed & (before["state"].is_in(_BY_THE_USER) | after["state"].is_in(_BY_THE_USER))
-        same_layout = same_run or new.is_laid_out_as(old)
-        if same_layout and not changed.any():
-            return
-        self.revision += 1
-        self._changed_in[changed.to_numpy()] = self._decided_in[decided.to_numpy()] = self.revision
-        if not same_layout:
-            self._laid_out_in = self.revision
-        if not new.layout["clock"].equals(old.layout["clock"]):
-            self._clocks_listed_in = self.revision
+        self.revisions.advance(old.updated(library.placement, library.decisions) if same_run else self._laid_out(old))

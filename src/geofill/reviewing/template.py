@@ -45,8 +45,10 @@ def whole_page(data: str) -> str:
     imports = json.dumps({"imports": {name: _data_url(name, _with_bare_imports(name)) for name in _modules()}})
     start, leaflet = 'import "main.js";', _text(_LEAFLET)
     style = "".join(_ASSET.sub(lambda found: _data_url(found[0][3:]), _text(name)) for name in _styles())
-    scripts = " ".join(map(_allowance, (imports, start, leaflet)))
-    policy = f"{LOCKED_DOWN}; script-src data: {scripts}; style-src {_allowance(style)}; img-src data:; font-src data:"
+    scripts = " ".join(map(_policy_hash, (imports, start, leaflet)))
+    policy = (
+        f"{LOCKED_DOWN}; script-src data: {scripts}; style-src {_policy_hash(style)}; img-src data:; font-src data:"
+    )
     licences = "\n".join(path.read_text("utf-8") for path in sorted(PAGE.glob("vendor/*.LICENSE")))
     head = (
         f'<meta http-equiv="Content-Security-Policy" content="{policy}" />'
@@ -93,5 +95,5 @@ def _data_url(name: str, content: bytes | None = None) -> str:
     return f"data:{MEDIA_TYPES[Path(name).suffix]};base64,{base64_of(content or (PAGE / name).read_bytes())}"
 
 
-def _allowance(inline: str) -> str:
+def _policy_hash(inline: str) -> str:
     return f"'sha256-{base64_of(hashlib.sha256(inline.encode()).digest())}'"

@@ -66,9 +66,21 @@ def send(client: Client, change: Change) -> None:
     )
 
 
-def confirm(client: Client, changes: Sequence[Change], *, again: bool = True) -> dict[str, ReadBack]:
-    """Reads each asset back once the server's jobs have run. Where its map of zones differs from ours, it is right."""
-    found, resent = {}, []
+def confirm(client: Client, changes: Sequence[Change]) -> dict[str, ReadBack]:
+    """Reads each asset back once the server's jobs have run, and removes the marks of those left with no position."""
+    found, corrected = _read_back(client, changes)
+    if corrected:
+        list(several_at_once(lambda change: send(client, change), corrected))
+        found |= _read_back(client, corrected)[0]
+    cleared = [one.asset for one in changes if not one.after and found[one.asset] is ReadBack.HELD]
+    never_set = [one.asset for one in changes if not one.before and found[one.asset] is ReadBack.LOST]
+    list(several_at_once(lambda asset: remove_mark(client, asset), cleared + never_set))
+    return found
+
+
+def _read_back(client: Client, changes: Sequence[Change]) -> tuple[dict[str, ReadBack], list[Change]]:
+    """Also returns the changes to send again, with the server's offset, where its map of zones differs from ours."""
+    found, corrected = {}, []
     for change, asset in zip(changes, _after_the_jobs(client, changes), strict=True):
         if asset is None:
             found[change.asset] = ReadBack.GONE
@@ -78,22 +90,12 @@ def confirm(client: Client, changes: Sequence[Change], *, again: bool = True) ->
             found[change.asset] = ReadBack.UNCONFIRMED
         elif offset := _offset_that_shifted(change, asset):
             found[change.asset] = ReadBack.TIME_SHIFTED
-            resent.append(
+            corrected.append(
                 msgspec.structs.replace(change, sent=_in_zone(change.shown, offset), updated_at=asset.updated_at)
             )
         else:
             found[change.asset] = ReadBack.HELD
-    if again and resent:
-        list(several_at_once(lambda change: send(client, change), resent))
-        found |= confirm(client, resent, again=False)
-    if again:
-        bare = (
-            one.asset
-            for one in changes
-            if found[one.asset] is (ReadBack.HELD if one.before else ReadBack.LOST) and not (one.before and one.after)
-        )
-        list(several_at_once(lambda asset: remove_mark(client, asset), bare))
-    return found
+    return found, corrected
 
 
 def _after_the_jobs(client: Client, changes: Sequence[Change]) -> Iterator[Asset | None]:

@@ -1,4 +1,4 @@
-"""Talks to Immich's API: holds the key, retries what may pass, and turns failures into messages."""
+"""Talks to Immich's API: holds the key, retries after temporary failures, and turns failures into messages."""
 
 import getpass
 import os
@@ -21,7 +21,7 @@ OLDEST, NEWEST = (3, 0), 4
 
 PAUSES_S = (0.5, 1, 2, 4, 8)
 _LONGEST_PAUSE_S = 60
-_PASSING = (408, 429, 500, 502, 503, 504)
+_TEMPORARY = (408, 429, 500, 502, 503, 504)
 _AT_ONCE = 8
 _TIMEOUT = httpx2.Timeout(120, connect=10)
 
@@ -93,7 +93,7 @@ class Client:
         for pause in (*PAUSES_S, None):
             try:
                 response = self._http.request(method, path, headers=headers, **request)
-                if response.status_code not in _PASSING:
+                if response.status_code not in _TEMPORARY:
                     return self._checked(response)
                 cause = f"it answered {response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}"
                 wanted = response.headers.get("retry-after", "")

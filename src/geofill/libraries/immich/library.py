@@ -102,8 +102,8 @@ class Immich:
         return list(map(str, files))
 
     def check_options(self, options: Sequence[str]) -> None:
-        for option in options:
-            raise InputError(f"--{option} is for folders: {_NOT_FOR_IMMICH[option]}")
+        if options:
+            raise InputError(f"--{options[0]} is for folders: {_NOT_FOR_IMMICH[options[0]]}")
 
     def warnings(self, style: Style) -> list[Advice]:
         return (

@@ -54,8 +54,8 @@ def list_assets(client: Client, copies: Copies) -> pl.DataFrame:
         assets = changed.filter(~pl.col("is_trashed"))
     if len(changed) or assets.is_empty():
         newest = changed.select(pl.col("updated_at").max().str.to_datetime(time_zone="UTC").dt.epoch("ms")).item() or 0
-        mark = min(asked_at - _OVERLAP_S, (newest + 1) / 1000)
-        copies.save(assets=assets, since=pl.DataFrame([[max(mark, 0)]], _SINCE))
+        next_since = min(asked_at - _OVERLAP_S, (newest + 1) / 1000)
+        copies.save(assets=assets, since=pl.DataFrame([[max(next_since, 0)]], _SINCE))
     return assets
 
 

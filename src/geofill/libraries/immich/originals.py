@@ -8,7 +8,7 @@ import polars as pl
 
 from geofill.libraries.immich.client import Client, RefusedError, several_at_once
 from geofill.reading.media.names import suffix_of
-from geofill.reading.media.record import NUMBERS, TEXTS
+from geofill.reading.media.record import FIELDS
 from geofill.reading.media.sidecar_files import MediaFile
 from geofill.runtime.progress import progress
 from geofill.runtime.workers import map_guarded
@@ -19,7 +19,7 @@ HEADERS = pl.Schema(
 )
 _HEADER_BYTES = 1 << 17
 _BATCH, _SAVE_EVERY = 50, 500
-_WANTED = [(*TEXTS, *NUMBERS).index(name) for name in ("taken", "source", "accuracy_m")]
+_WANTED = [FIELDS.index(name) for name in ("taken", "source", "accuracy_m")]
 
 
 def read_headers(client: Client, copies: Copies, assets: pl.DataFrame) -> pl.DataFrame:
@@ -52,9 +52,9 @@ def _read(client: Client, assets: list[tuple[str, ...]]) -> list[tuple[str | flo
     with tempfile.TemporaryDirectory(prefix="geofill-") as folder:
         paths = several_at_once(fetch, range(len(assets)))
         checksums = {path: asset[1] for path, asset in zip(paths, assets, strict=True) if path}
-        jobs = [MediaFile(path, []) for path in checksums]
+        files = [MediaFile(path, []) for path in checksums]
         return [
-            (checksums[job.path], *(record[place] for place in _WANTED))
-            for batch, records in map_guarded(read_files, batched(jobs, _BATCH, strict=False))
-            for job, record in zip(batch, records or (), strict=False)
+            (checksums[file.path], *(record[place] for place in _WANTED))
+            for batch, records in map_guarded(read_files, batched(files, _BATCH, strict=False))
+            for file, record in zip(batch, records or (), strict=False)
         ]

@@ -1,4 +1,4 @@
-"""Writes positions to Immich and takes them back. A request goes out only after its way back is in the journal."""
+"""Writes positions to Immich and takes them back. A request goes out only after the journal can undo it."""
 
 import math
 from collections.abc import Sequence

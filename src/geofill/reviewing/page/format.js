@@ -34,6 +34,6 @@ const dayRange = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", dateStyle: 
 export const days = (first, last) => (first === null ? "No date" : dayRange.formatRange(first * 1000, last * 1000));
 
 export function span(first, last) {
-  if (first === null || hour(first) === hour(last)) return moment(first);
+  if (first === null || moment(first) === moment(last)) return moment(first);
   return `${moment(first)} – ${day(first) === day(last) ? hour(last) : moment(last)}`;
 }

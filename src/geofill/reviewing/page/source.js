@@ -1,9 +1,9 @@
 // Where the data comes from: the local server or, in a report, the page itself.
 
-/** Each tab has its own undo history on the server, which lasts through a reload. */
-export const windowName = document.getElementById("report") ? "" : (sessionStorage.window ??= crypto.randomUUID());
-
 const embedded = document.getElementById("report");
+
+/** Each tab has its own undo history on the server, which lasts through a reload. */
+export const windowName = embedded ? "" : (sessionStorage.window ??= crypto.randomUUID());
 
 async function ask(path, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };

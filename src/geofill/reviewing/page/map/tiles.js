@@ -1,5 +1,6 @@
 // Street tiles: the only thing that the page ever asks of another host, and only once the user has said so.
-import { $, dialog, el, fill } from "../dom.js";
+import { $, el, fill } from "../dom.js";
+import { formDialog } from "../form.js";
 import { button, iconButton } from "../icons.js";
 import { showError } from "../panels/toast.js";
 import { source } from "../source.js";
@@ -58,32 +59,16 @@ function show(tiles) {
 function openSettings() {
   const url = el("input", { value: library.tiles.url, spellcheck: false });
   const credit = el("input", { value: library.tiles.link ? "" : library.tiles.credit, spellcheck: false });
-  const problem = el("p.problem", { role: "alert" });
-  async function onsubmit(event) {
-    event.preventDefault();
+  formDialog("Tile server", {
+    fields: {
+      "Address, with {z}, {x} and {y}. Leave it empty for OpenStreetMap.": url,
+      "The credit that the provider asks for": credit,
+    },
+    action: "Save",
     // The page's security policy names the tile host, so a new one needs a new page.
-    await source.post("tiles", { url: url.value, credit: credit.value }).then(
-      () => location.reload(),
-      (error) => fill(problem, error.message),
-    );
-  }
-  const box = dialog(
-    "narrow",
-    "Tile server",
-    el(
-      "form",
-      { onsubmit },
-      el("label.field", {}, "Address, with {z}, {x} and {y}. Leave it empty for OpenStreetMap.", url),
-      el("label.field", {}, "The credit that the provider asks for", credit),
-      problem,
-      el(
-        ".buttons",
-        {},
-        button("plain", null, "Cancel", () => box.close()),
-        el("button.primary", {}, "Save"),
-      ),
-    ),
-  );
+    submit: (onError) =>
+      source.post("tiles", { url: url.value, credit: credit.value }).then(() => location.reload(), onError),
+  });
 }
 
 export function startTiles() {

@@ -1,6 +1,7 @@
 // A card for each stretch of a device's clock: its error, the pairs that support it, and who it travelled with.
 import { decideClock, rejectAll } from "../actions.js";
-import { dialog, el, fill } from "../dom.js";
+import { el } from "../dom.js";
+import { formDialog } from "../form.js";
 import { photos, sentence } from "../format.js";
 import { button, icon } from "../icons.js";
 import { source } from "../source.js";
@@ -28,33 +29,15 @@ export const isUnchecked = (clock) =>
 function change(index) {
   const { device, ahead } = library.clocks[index];
   const input = el("input", { value: ahead ?? "", placeholder: "+2:07:00", required: true, spellcheck: false });
-  const problem = el("p.problem", { role: "alert" });
-  async function onsubmit(event) {
-    event.preventDefault();
-    if (await decideClock(index, { ahead: input.value }, (error) => fill(problem, error.message))) box.close();
-  }
-  const box = dialog(
-    "narrow",
-    `The clock of ${device}`,
-    el(
-      "form",
-      { onsubmit },
-      el("label.field", {}, "How far ahead of local time was it?", input),
-      problem,
-      el(
-        "p.note",
-        {},
-        "+2:07:00 is fast and -1:00:00 is slow. If it stayed on home time, give the zone: Europe/Berlin.",
-      ),
-      el("p.note", {}, "Or select one of its photos and one that another device took at the same moment."),
-      el(
-        ".buttons",
-        {},
-        button("plain", null, "Cancel", () => box.close()),
-        el("button.primary", {}, "Set the clock"),
-      ),
-    ),
-  );
+  formDialog(`The clock of ${device}`, {
+    fields: { "How far ahead of local time was it?": input },
+    notes: [
+      "+2:07:00 is fast and -1:00:00 is slow. If it stayed on home time, give the zone: Europe/Berlin.",
+      "Or select one of its photos and one that another device took at the same moment.",
+    ],
+    action: "Set the clock",
+    submit: (showError) => decideClock(index, { ahead: input.value }, showError),
+  });
 }
 
 function clockButtons(index) {
