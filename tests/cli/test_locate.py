@@ -114,3 +114,21 @@ def test_the_demo_finds_its_wrong_clock(run, tmp_path):
 def test_the_demo_leaves_a_folder_of_the_users_alone(run, folder):
     assert "not empty" in run("demo", folder, code=2).stderr
     assert len(list(folder.iterdir())) == 5
+
+
+def test_candidates_are_exported_beside_a_report_too(folder, track, tmp_path):
+    geofill.locate(folder, track=track, out=tmp_path / "report.html", candidates=2, pictures=False)
+    assert pl.read_csv(tmp_path / "report.candidates.csv")["id"].n_unique() == 5
+
+
+def test_an_export_never_replaces_a_remembered_track(folder, track):
+    geofill.locate(folder, track=track, pictures=False)
+    recorded = track.read_bytes()
+    with pytest.raises(geofill.InputError, match="would be overwritten"):
+        geofill.locate(folder, out=track, pictures=False)
+    assert track.read_bytes() == recorded
+
+
+def test_another_method_does_not_claim_to_remember_its_track(run, folder, track):
+    said = run("locate", folder, "--track", track, "--method", "nearest").stderr
+    assert (track.name in said, "Remembered" in said) == (True, False)

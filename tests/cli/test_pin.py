@@ -1,13 +1,20 @@
 """`pin`: from a rough answer to a stored one."""
 
 import os
+import sys
+from datetime import datetime
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import geofill
+from geofill.api.loading.inputs import load_inputs
 from geofill.api.pin import find_place
+from geofill.simulating.files import write_jpeg
+from geofill.storing.decisions import VERDICTS, save_decisions
 from tests.writing.support import photo, snapshot, walk
 
 
@@ -92,3 +99,33 @@ def test_what_is_unclear_is_refused(album, run, arguments, cause):
 def test_coordinates_as_people_type_them(lat, lon, form):
     assert find_place(form.format(lat, -lon), None, None)[1:3] == pytest.approx((lat, -lon), abs=1e-5)
     assert find_place(f"{abs(lat):.5f}S, {lon:.5f} w", None, None)[1:3] == pytest.approx((-abs(lat), -lon), abs=1e-5)
+
+
+def test_naming_a_file_leaves_the_review_of_its_namesake_alone(album, tmp_path):
+    namesake = tmp_path / "elsewhere" / "0.jpg"
+    photo(namesake, "2001:01:01 12:00:00")
+    moved = pl.DataFrame([(str(album / "0.jpg"), "moved", 10.0, 20.0, None)], VERDICTS, orient="row")
+    save_decisions(load_inputs(album).items, moved)
+    geofill.pin([album, namesake], "48.2,16.4")
+    assert placed(album, "lat")["0.jpg"] == (10,)
+    geofill.pin(album / "0.jpg", "48.2,16.4")
+    assert placed(album, "lat")["0.jpg"] == (48.2,)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_name_that_is_not_utf8_can_be_typed(tmp_path):
+    name = os.fsdecode(b"caf\xe9.jpg")
+    write_jpeg(tmp_path / name, Image.new("RGB", (8, 8)), "Camera", datetime(2024, 5, 4, 14))
+    write_jpeg(tmp_path / "phone.jpg", Image.new("RGB", (8, 8)), "Phone", datetime(2024, 5, 4, 12), (51.5, -0.12))
+    found = geofill.explain(tmp_path, same_moment=f"phone.jpg={name}", pictures=False)
+    assert found.clocks["ahead_s"].to_list() == [7200]
+    assert len(geofill.pin(tmp_path / name, "48.2,16.4")) == 1
+
+
+def test_the_new_sidecar_of_an_undated_photo_needs_no_completing(tmp_path, run):
+    Image.new("RGB", (8, 8)).save(tmp_path / "scan.jpg")
+    geofill.pin(tmp_path, "48.2,16.4")
+    geofill.write(tmp_path, pictures=False)
+    geofill.pin(tmp_path, "47.1,15.4")
+    preview = run("write", tmp_path, "--dry-run").stdout
+    assert ("To move" in preview, "To complete" in preview) == (True, False)

@@ -10,7 +10,7 @@ from geofill.core.errors import InputError
 from geofill.core.vectors import FEATURES, Feature
 from geofill.describing.source import Vectors
 from geofill.runtime.cluster import on_cluster
-from geofill.writing.exports.export import check_export, export
+from geofill.writing.exports.export import TABLE_SUFFIXES, check_export, export
 
 
 def describe(
@@ -26,7 +26,7 @@ def describe(
         raise InputError(f"the feature must be one of {', '.join(FEATURES)}, not {feature!r}")
     given = list(several(inputs))
     if out is not None:
-        check_export(out, given, suffixes=(".csv", ".tsv", ".parquet"))
+        check_export(out, given, suffixes=TABLE_SUFFIXES)
     with on_cluster(cluster, given):
         loaded = load_inputs(given)
         items = loaded.items

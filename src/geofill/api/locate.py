@@ -13,7 +13,7 @@ from geofill.core.items import ESTIMATES, conform
 from geofill.placing.placement import DETAILED_ESTIMATES, Placement
 from geofill.runtime.cluster import on_cluster
 from geofill.runtime.progress import notices
-from geofill.writing.exports.export import check_export, export
+from geofill.writing.exports.export import SUFFIXES, check_export, export
 from geofill.writing.exports.sharing import with_located
 
 
@@ -38,31 +38,17 @@ def explain(inputs: Inputs, **options: Unpack[LocateOptions]) -> Placement:
 
 def run_locate(inputs: Inputs, *, ranks: bool = False, **options: Unpack[LocateOptions]) -> Run:
     given, chosen, out = list(several(inputs)), run_options(options), options.get("out")
-    report = out is not None and Path(out).suffix.lower() == ".html"
-    if out is not None:
-        read = [*given, *chosen.tracks, *chosen.references]
-        check_export(out, read, suffixes=[".html"]) if report else check_export(out, read)
+    exports = [] if out is None else [Path(out), candidates_file(out)] if options.get("candidates") else [Path(out)]
+    _check_exports(exports, [*given, *chosen.tracks, *chosen.references])
     with on_cluster(options.get("cluster"), [*given, *chosen.references]):
-        run = run_placing(given, chosen, ranks=ranks or report or bool(options.get("candidates")))
-    if remembered := describe_statements(run.decisions.statements):
-        notices.info("Remembered for these files, until --forget:\n  %s", "\n  ".join(remembered))
-    elif options.get("forget"):
-        notices.info("No track, clock or companion is remembered for these files now.")
-    run = replace(run, placement=replace(run.placement, estimates=_with_verdicts(run)))
-    if out is not None and report:
-        from geofill.reviewing.report import write_report
-
-        write_report(
-            Path(out),
-            run.items,
-            run.tracks,
-            run.placement,
-            run.decisions.verdicts,
-            run.loaded.picture_files,
-            run.loaded.names,
+        run = run_placing(
+            given, chosen, ranks=ranks or any(map(_is_report, exports)) or bool(options.get("candidates"))
         )
-    elif out is not None:
-        export(_rows(run, everything=options.get("all", False)), out, items=run.items, folders=run.loaded.names)
+    _report_statements(run)
+    run = replace(run, placement=replace(run.placement, estimates=_with_verdicts(run)))
+    if out is not None:
+        _check_exports(exports, [track.root for track in run.loaded.given_tracks])  # now with the remembered ones
+        _export(run, Path(out), everything=options.get("all", False))
         if options.get("candidates"):
             export(run.placement.candidates, candidates_file(out))
     return run
@@ -72,6 +58,36 @@ def candidates_file(out: FilePath) -> Path:
     """`found.candidates.csv` beside `found.csv`. The lists are a table, so beside a map format they are CSV."""
     out = Path(out)
     return out.with_suffix(".candidates" + (out.suffix if out.suffix.lower() in (".parquet", ".tsv") else ".csv"))
+
+
+def _report_statements(run: Run) -> None:
+    used = "\n  ".join(describe_statements(run.decisions.statements))
+    if run.options.settings.method != "auto":  # only `auto` changes what is remembered
+        if used:
+            notices.info("Used in this run:\n  %s", used)
+    elif used:
+        notices.info("Remembered for these files, until --forget:\n  %s", used)
+    elif run.options.forget:
+        notices.info("No track, clock or companion is remembered for these files now.")
+
+
+def _is_report(out: Path) -> bool:
+    return out.suffix.lower() == ".html"
+
+
+def _check_exports(exports: list[Path], inputs: list[object]) -> None:
+    for path in exports:
+        check_export(path, inputs, suffixes=(*SUFFIXES, ".html"))
+
+
+def _export(run: Run, out: Path, *, everything: bool) -> None:
+    loaded, verdicts = run.loaded, run.decisions.verdicts
+    if _is_report(out):
+        from geofill.reviewing.report import write_report
+
+        write_report(out, run.items, run.tracks, run.placement, verdicts, loaded.picture_files, loaded.names)
+    else:
+        export(_rows(run, everything=everything), out, items=run.items, folders=loaded.names)
 
 
 def _rows(run: Run, *, everything: bool) -> pl.DataFrame:

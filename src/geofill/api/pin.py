@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from geofill.api.loading.inputs import Inputs, Loaded, load_inputs, several
+from geofill.api.loading.inputs import Inputs, Loaded, load_inputs
 from geofill.core.errors import InputError
 from geofill.core.geo import metres_between, points_of, to_points
 from geofill.core.items import conform
 from geofill.core.mark import SAME_M
+from geofill.core.paths import path_to_text
 from geofill.reading.tables.coordinates import read_coordinates
 from geofill.storing.decisions import PINS, VERDICTS, read_decisions, save_decisions
 from geofill.text.units import read_metres, spell_metres
@@ -79,9 +80,7 @@ def run_pin(
         return Pinned(_listed(decisions.pins, items), 0)
 
     # A picture that was placed by itself in review is known better than its folder is.
-    replaced = decisions.verdicts.filter(
-        (pl.col("verdict") == "rejected") | pl.col("id").is_in(_named_singly(paths, loaded))
-    )
+    replaced = decisions.verdicts.filter((pl.col("verdict") == "rejected") | pl.col("id").is_in(_named_singly(loaded)))
     open_items = items.filter(pl.col("source").fill_null("estimate") == "estimate")
     open_items = open_items.join(decisions.verdicts.join(replaced, on="id", how="anti"), on="id", how="anti")
     pins = open_items.select("id", **{f"pin_{name}": pl.lit(value) for name, value in new._asdict().items()})
@@ -132,9 +131,10 @@ def _at_name(text: str, gazetteer: str | os.PathLike[str] | None) -> Pin:
     raise InputError(f'--at: "{text}" is not one place for sure. Give one of these, or its position:{"".join(lines)}')
 
 
-def _named_singly(paths: Inputs, loaded: Loaded) -> list[str]:
-    names = [os.path.basename(one) for one in several(paths) if not os.path.isdir(one)]
-    return loaded.items.filter(pl.col("id").str.extract(r"([^/\\]+)$").is_in(names))["id"].to_list()
+def _named_singly(loaded: Loaded) -> list[str]:
+    """The inputs as ids, which only those of single files and assets are."""
+    assets = (server.prefix + os.path.basename(server.name) for server in loaded.servers)
+    return [*map(path_to_text, loaded.sources or ()), *assets]
 
 
 def _listed(pins: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:

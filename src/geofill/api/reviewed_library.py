@@ -17,7 +17,7 @@ from geofill.api.running.library import LibraryRun, open_library
 from geofill.api.running.options import describe_options
 from geofill.api.running.provisional import place_neighbours, place_provisionally
 from geofill.api.running.recorded import as_recorded
-from geofill.api.statements.remembering import outdated_by
+from geofill.api.statements.outdated import outdated_by
 from geofill.api.statements.rules import read_rules
 from geofill.api.write import carry_out, plan_write
 from geofill.api.write_text import preview_summary, result_summary
@@ -72,7 +72,7 @@ class ReviewedLibrary:
         run = self._full_run()
 
         def adopt() -> None:
-            if self.provisional and _place_alike(run.decisions, self.decisions):
+            if self.provisional and _give_same_estimates(run.decisions, self.decisions):
                 if not run.items.equals(self._run.items):
                     self._earlier.clear()
                 self._open(replace(run, decisions=self.decisions))
@@ -115,9 +115,11 @@ class ReviewedLibrary:
         self._saved = last_saved()
         new = replace(old, verdicts=_updated(old.verdicts, verdicts), pins=_updated(old.pins, pins))
         self._run, self.decisions = replace(self._run, decisions=new), new
-        if _place_alike(old, new):
+        if _give_same_estimates(old, new):
             return
-        known = [one[1:] for one in self._earlier if _place_alike(one[0], new)]
+        known = [
+            (placement, quick) for decisions, placement, quick in self._earlier if _give_same_estimates(decisions, new)
+        ]
         self._earlier.append((old, self.placement, self.provisional))
         if known:
             self.placement, self.provisional = known[-1]
@@ -155,7 +157,7 @@ def _updated(table: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([table.join(rows, on="id", how="anti"), rows.drop_nulls(rows.columns[1])]).sort("id")
 
 
-def _place_alike(one: Decisions, other: Decisions) -> bool:
+def _give_same_estimates(one: Decisions, other: Decisions) -> bool:
     """Accepting and rejecting change no other estimate."""
     same_moves = one.verdicts.filter(verdict="moved").equals(other.verdicts.filter(verdict="moved"))
     return same_moves and one.pins.equals(other.pins) and one.statements == other.statements

@@ -16,7 +16,7 @@ from geofill.storing.track_cache import forget_tracks, load_tracks, save_tracks
 
 _WORTH_CACHING_FILES, _WORTH_CACHING_BYTES = 20, 2_000_000
 _BATCH_BYTES = 80_000_000  # of GPX, which takes not much longer than workers take to start
-_SLOWER = 10  # for each byte, are the other formats
+_SLOWER = 10  # how much longer a byte of any other format takes
 
 
 def read_cached(root: str, paths: Sequence[str], *, are_tracks: bool) -> Tracks:

@@ -29,7 +29,7 @@ class Source(NamedTuple):
 
 
 def read_given(path: str | os.PathLike[str], *, named: bool) -> Source:
-    """Raises an `InputError` if it has no track, unless that is because nobody made the journey."""
+    """Raises an `InputError` if it has no track, unless it is a planned route or an indoor ride."""
     given, root = Path(path), os.path.realpath(path)
     if given.name.lower().endswith(TARS):
         raise must_be_unpacked(given)
@@ -41,7 +41,7 @@ def read_given(path: str | os.PathLike[str], *, named: bool) -> Source:
     kinds = {kind: text for _, kind, text in reversed(tracks.remarks)}
     if tracks.points.is_empty() and Remark.NO_JOURNEY not in kinds:
         raise InputError(kinds.get(Remark.REFUSED) or f"{given}: there is no track in it")
-    _tell(tracks)
+    _report_remarks(tracks)
     return Source(root, tracks, named)
 
 
@@ -54,7 +54,7 @@ def read_found(others: Mapping[str, Sequence[str]], given: Sequence[Source]) -> 
         if given:
             unread = [p for p in unread if (real := os.path.realpath(p)) not in files and not real.startswith(folders)]
         sources.append(Source(root, read_cached(os.path.join(root, ""), unread, are_tracks=False), named=False))
-        _tell(sources[-1].tracks)
+        _report_remarks(sources[-1].tracks)
     return sources
 
 
@@ -89,7 +89,7 @@ def joined(sources: Sequence[Source], taken: pl.Series) -> tuple[pl.DataFrame, d
     return points, gave
 
 
-def _tell(tracks: Tracks) -> None:
+def _report_remarks(tracks: Tracks) -> None:
     for kind in Remark:
         start = "" if kind is Remark.WARNING else "Not used as a track: "
         _warn_once([start + text for _, each, text in tracks.remarks if each is kind])

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self, TypedDict
 
 from geofill.api.loading.inputs import Inputs, several
+from geofill.core.paths import path_to_text, text_to_path
 from geofill.placing.settings import Aggregate, Distance, Evidence, Method, Settings
 from geofill.storing.statements import Option, Statement
 from geofill.text.units import read_metres, read_seconds
@@ -63,7 +64,7 @@ class RunOptions:
 
     @property
     def tracks(self) -> tuple[str, ...]:
-        return tuple(statement.text for statement in self.statements if statement.option is Option.TRACK)
+        return tuple(text_to_path(one.text) for one in self.statements if one.option is Option.TRACK)
 
     def to_stored(self) -> dict[str, Any]:
         """What the next `write` or `review` repeats. Statements are remembered by their files instead."""
@@ -102,7 +103,7 @@ def run_options(typed: LocateOptions, earlier: RunOptions | None = None) -> RunO
         _absolute(given.get("gazetteer", base.gazetteer)),
         _absolute(given.get("model", base.model)),
         tuple(
-            Statement(option, os.path.abspath(value) if option is Option.TRACK else value)
+            Statement(option, path_to_text(os.path.abspath(value) if option is Option.TRACK else value))
             for option in Option
             for value in several(given.get(option.name.lower()))
         ),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import PurePath
 
 import polars as pl
 
@@ -27,7 +26,7 @@ def find_device(name: str, devices: pl.Series, statement: Statement) -> str:
 
 def find_item(name: str, items: pl.DataFrame) -> int:
     """The row of the picture with that id, or whose path ends so."""
-    tail = "/" + "/".join(part for part in PurePath(name.strip()).parts if part.strip("./\\")).lower()
+    tail = "/" + "/".join(part for part in re.split(r"[/\\]", name.strip()) if part.strip(".")).lower()
     path = ("/" + pl.coalesce("path", "id")).str.replace_all("\\", "/", literal=True).str.to_lowercase()
     for matches in (pl.col("id") == name.strip(), path.str.ends_with(tail)):
         rows = items.select(matches.arg_true()).to_series()

@@ -12,16 +12,15 @@ from geofill.api.loading.inputs import Loaded
 from geofill.api.statements.dates import scope_of, split_dates
 from geofill.api.statements.rules import DEVICE, read_rules, witnesses_among
 from geofill.core.items import RECORDED
-from geofill.core.paths import path_to_text, text_to_path
-from geofill.placing.rules import Rules, Scope
-from geofill.storing.decisions import OUTDATED
+from geofill.core.paths import text_to_path
+from geofill.placing.rules import Scope
 from geofill.storing.statements import Option, Statement, with_witnesses
 
 _RELATIONS = (Option.TOGETHER, Option.APART)
 
 
 def recall(stored: Sequence[Statement], loaded: Loaded) -> dict[Statement, Statement]:
-    """Those about the loaded folders: each as it is stored, and with the folders that its pictures have moved to."""
+    """Maps each statement about the loaded folders to itself with the folders that its pictures have moved to."""
     found = {statement: _after_a_move(statement, loaded) for statement in stored}
     return {old: new for old, new in found.items() if any(_overlap(a, b) for a in new.folders for b in loaded.prefixes)}
 
@@ -64,40 +63,13 @@ def remember(
     own = loaded.items.filter(Scope(folders=prefixes).holds_for(pl.col("id")))
     statements, now = list(earlier), time.time_ns()
     for number, statement in enumerate(typed):
-        new = _limited(replace(statement, folders=prefixes, made=now + number), own, loaded)
+        new = _completed(replace(statement, folders=prefixes, made=now + number), own, loaded)
         if new is None:
             continue
         if new.option is Option.TRACK:  # its new path also serves the other folders that it was given for
             statements = [replace(old, text=new.text) if _is_same_track(new, old) else old for old in statements]
         statements = [*(old for old in statements if not _supersedes(new, old, own)), new]
     return tuple(statements)
-
-
-def outdated_by(before: Sequence[Statement], after: Sequence[Statement], loaded: Loaded) -> pl.DataFrame:
-    """`OUTDATED`: the stored estimates whose clock has changed, or that have lost a companion."""
-    if before == after or "estimate" not in loaded.items["source"]:
-        return OUTDATED.to_frame()
-    stored = loaded.items.filter(source="estimate")
-    old, new = (_said_of_each(read_rules(each, loaded.items, loaded.tracks), loaded.items) for each in (before, after))
-    changed = (pl.col("clock") != pl.col("clock_new")) | (pl.col("relation_new") < pl.col("relation"))
-    ids = old.join(new, on="id", suffix="_new").filter(changed)
-    return stored.join(ids, on="id", how="semi").select("id", outdated_lat="lat", outdated_lon="lon")
-
-
-def _said_of_each(rules: Rules, items: pl.DataFrame) -> pl.DataFrame:
-    """For each item, its stated `clock`, and its stated `relation`: together (1), apart (-1) or neither (0)."""
-    wall = RECORDED.str.head(19).str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False).dt.epoch("s")
-    clock, relation = pl.lit(""), pl.lit(0)
-    for rule in rules.clocks:
-        holds = (rule.device == DEVICE) & rule.scope.holds_at(wall) & rule.scope.holds_for(pl.col("id"))
-        clock = pl.when(holds).then(pl.lit(f"{rule.ahead_s}{rule.zone}")).otherwise(clock)
-    for pair in rules.same_moments:
-        paired = DEVICE.is_in(DEVICE.filter(pl.col("id").is_in([pair.first, pair.second])).implode())
-        clock = clock + pl.when(paired).then(pl.lit(str(pair))).otherwise(pl.lit(""))
-    for link in rules.companions:
-        holds = DEVICE.is_in(link.devices) & link.scope.holds_at(wall) & link.scope.holds_for(pl.col("id"))
-        relation = pl.when(holds).then(1 if link.together else -1).otherwise(relation)
-    return items.select("id", clock=clock, relation=relation)
 
 
 def _span(statement: Statement) -> tuple[str, str]:
@@ -120,6 +92,7 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _after_a_move(statement: Statement, loaded: Loaded) -> Statement:
+    """If its pictures are gone from where they were, adds the loaded folders in which they are found."""
     was_at = statement.example or statement.folders[0]
     if not (statement.witnesses and os.path.isabs(was_at)) or os.path.lexists(text_to_path(was_at)):
         return statement
@@ -133,10 +106,10 @@ def _after_a_move(statement: Statement, loaded: Loaded) -> Statement:
     return replace(statement, folders=(*statement.folders, *(os.path.join(folder, "") for folder in folders)))
 
 
-def _limited(statement: Statement, own: pl.DataFrame, loaded: Loaded) -> Statement | None:
+def _completed(statement: Statement, own: pl.DataFrame, loaded: Loaded) -> Statement | None:
     """With its devices' full names, its dates and its witnesses. `None` if it is about none of the `own` items."""
     if statement.option is Option.TRACK:
-        return with_witnesses(replace(statement, text=path_to_text(statement.text)), own)
+        return with_witnesses(statement, own)
     rules = read_rules([replace(statement, folders=())], loaded.items if loaded.has_tables else own, loaded.tracks)
     if rules.same_moments:
         ids = [rules.same_moments[0].first, rules.same_moments[0].second]
@@ -176,7 +149,7 @@ def _moment(seconds: float) -> str:
 
 
 def _supersedes(new: Statement, old: Statement, own: pl.DataFrame) -> bool:
-    """Whether `old` has nothing left to say."""
+    """Whether `new` covers all that `old` is about."""
     if not all(folder.startswith(new.folders) for folder in old.folders):
         return False
     if new.option is Option.TRACK:

@@ -9,6 +9,7 @@ import polars as pl
 from geofill.api.loading.inputs import Loaded
 from geofill.api.statements import remembering
 from geofill.api.statements.named_tracks import track_rules, with_remembered_tracks
+from geofill.api.statements.outdated import outdated_by
 from geofill.api.statements.rules import read_rules
 from geofill.placing.rules import Rules
 from geofill.storing.statements import Statement
@@ -46,4 +47,4 @@ def resolve(
     # The rows of a table remember nothing, so for them what was typed counts as it stands.
     counting = after + (typed if loaded.has_tables or not loaded.prefixes else ())
     rules = replace(read_rules(counting, loaded.items, loaded.tracks), tracks=track_rules(counting, loaded))
-    return Resolved(loaded, rules, tuple(recalled), after, remembering.outdated_by(before, after, loaded), lost)
+    return Resolved(loaded, rules, tuple(recalled), after, outdated_by(before, after, loaded), lost)

@@ -42,7 +42,7 @@ def read_rules(statements: Iterable[Statement], items: pl.DataFrame, tracks: pl.
 
 
 def witnesses_among(items: pl.DataFrame, statement: Statement) -> pl.DataFrame:
-    """The pictures by which the statement is known."""
+    """The items that have one of the statement's `witnesses` as their time, and a camera model that it names."""
     found = items.filter(RECORDED.is_in(statement.witnesses) | pl.col("taken").is_in(statement.witnesses))
     models = [re.sub(SERIAL, "", name) for name in statement.devices]
     return found.filter(DEVICE.str.replace(SERIAL, "").is_in(models)) if models else found
@@ -60,6 +60,7 @@ def _typed(statement: Statement, items: pl.DataFrame, tracks: pl.DataFrame) -> _
 
 
 def _recalled(statement: Statement, items: pl.DataFrame, tracks: pl.DataFrame) -> Iterator[_Rule]:
+    """The rules of a remembered statement, for whatever its devices and pictures are called in this run."""
     witnesses = witnesses_among(items, statement)
     if statement.option is Option.SAME_MOMENT:
         first, second = (

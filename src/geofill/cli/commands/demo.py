@@ -16,7 +16,7 @@ from geofill.cli import options as shared
 def demo(folder: Path, pictures: bool) -> None:
     """Place a small simulated library, and compare with the truth."""
     from geofill.api.demo import run_demo
-    from geofill.cli.summary import print_devices, print_errors, print_findings
+    from geofill.cli.locate_summary import print_devices, print_errors, print_findings
     from geofill.cli.terminal import say
 
     run, estimates = run_demo(folder, pictures=pictures)

@@ -34,6 +34,6 @@ def locate(inputs: list[str], out: Path | None, **options: Any) -> None:
     expect_scan([] if options["cluster"] else inputs)
 
     from geofill.api.locate import run_locate
-    from geofill.cli.summary import print_summary
+    from geofill.cli.locate_summary import print_summary
 
     print_summary(run_locate(inputs, out=out, **options), inputs, out, with_candidates=bool(options["candidates"]))

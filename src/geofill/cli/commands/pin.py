@@ -6,6 +6,7 @@ import click
 from click import option
 
 from geofill.cli import options as shared
+from geofill.core.errors import InputError
 
 
 @click.command()
@@ -28,7 +29,6 @@ def pin(
     """Say where files or folders are. Changes no input."""
     from geofill.api.pin import run_pin
     from geofill.cli.terminal import print_table, say
-    from geofill.core.errors import InputError
     from geofill.text.units import spell_metres
     from geofill.text.wording import counted
 

@@ -19,7 +19,8 @@ def scan(inputs: list[str], out: Path | None, album: str | None) -> None:
 
     expect_scan(inputs)
 
-    from geofill.api.scan import scan_with_tracks
+    from geofill.api.scan import run_scan
     from geofill.cli.scan_summary import print_scan
 
-    print_scan(*scan_with_tracks(inputs, out, album))
+    loaded = run_scan(inputs, out, album)
+    print_scan(loaded.items, loaded.whole_tracks()[0])

@@ -43,16 +43,16 @@ def merge(name: str, own: list[Tags], xmp: list[Tags], others: list[Tags]) -> Re
             flags |= Flag.OVERRULED
 
     time = capture_time(name, inside, xmp, others, marks)
-    if marks and any(_is_incomplete(sidecar, None if time.flags else time.taken) for sidecar in xmp):
-        flags |= Flag.INCOMPLETE_SIDECAR
-
     # A caption that someone has typed is in XMP, and replaces the one in Exif, which is the first layer.
     words = without_export = overlaid([*xmp, *own[1:], *own[:1]])
     if others:
         words = overlaid([without_export, *others])
         flags |= Flag.EXPORT_WORDS if _words(words) != _words(without_export) else 0
-    if not (inside.problem or any(_words(inside)) or any(tags.packet or tags.extras for tags in own)):
+    has_more = bool(inside.problem or any(_words(inside)) or any(tags.packet or tags.extras for tags in own))
+    if not has_more:
         flags |= _NOTHING_TO_REPEAT
+    if marks and any(_is_incomplete(sidecar, None if time.flags else time.taken, has_more) for sidecar in xmp):
+        flags |= Flag.INCOMPLETE_SIDECAR
 
     return (  # in the order of `FIELDS`
         "; ".join(dict.fromkeys(problems)) or None,
@@ -96,9 +96,9 @@ def _is_for_another_still(export: Tags, video: Tags) -> bool:
     return bool(own and not agrees(export.listed.time, own))
 
 
-def _is_incomplete(sidecar: Tags, taken: str | None) -> bool:
+def _is_incomplete(sidecar: Tags, taken: str | None, file_has_more: bool) -> bool:
     """Whether a sidecar that we wrote may hide what the file says, or lacks the file's time beside our position."""
-    if sidecar.is_bare:
+    if sidecar.is_bare and file_has_more:
         return True
     if not (sidecar.mark and "Latitude" in sidecar.mark and has_hour(taken)) or sidecar.taken:
         return False

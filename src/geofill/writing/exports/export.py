@@ -22,12 +22,11 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {
     ".kml": maps.write_kml,
     ".run": tables.write_run,
 }
+SUFFIXES = tuple(_WRITERS)
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 
-def check_export(
-    path: str | os.PathLike[str], inputs: object = (), *, suffixes: Collection[str] = tuple(_WRITERS)
-) -> None:
+def check_export(path: str | os.PathLike[str], inputs: object = (), *, suffixes: Collection[str] = SUFFIXES) -> None:
     """Refuses, before the work starts, a file that could not be written or would replace one of `inputs`."""
     path = Path(path)
     if path.suffix.lower() not in suffixes:
