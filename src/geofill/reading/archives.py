@@ -7,7 +7,7 @@ from pathlib import Path
 
 from geofill.core.errors import InputError
 from geofill.reading.media.names import MEDIA, suffix_of
-from geofill.reading.unpacking import DAMAGE, InputFile, check_size, read_blocks, unreadable
+from geofill.reading.unpacking import DAMAGE, InputFile, check_size, read_whole, unreadable
 
 MAX_GB = 20
 """Of all the members that are read."""
@@ -24,7 +24,7 @@ def members(file: InputFile, wanted: Callable[[Path], bool]) -> Iterator[InputFi
     try:
         with zipfile.ZipFile(file.path) as archive:
             packed, unpacked = file.path.stat().st_size, 0
-            for member, size in _members(archive, file.path, wanted, look_inside=True):
+            for member, size in _members(archive, file, wanted):
                 unpacked += size
                 check_size(file, packed, unpacked, MAX_GB)
                 yield member
@@ -50,14 +50,20 @@ def must_be_unpacked(path: Path) -> InputError:
 
 
 def _members(
-    archive: zipfile.ZipFile, path: Path, wanted: Callable[[Path], bool], *, look_inside: bool
+    archive: zipfile.ZipFile, file: InputFile, wanted: Callable[[Path], bool]
 ) -> Iterator[tuple[InputFile, int]]:
+    """Each with its unpacked size. A zip inside `file` that cannot be opened is named in its `warnings`."""
     for info in archive.infolist():
-        member = InputFile(path / info.filename.lstrip("/"), (archive, info))
+        member = InputFile(file.path / info.filename.lstrip("/"), (archive, info))
         if info.is_dir() or member.path.name.startswith("."):
             continue
-        if look_inside and is_zip(member.path):
-            with zipfile.ZipFile(io.BytesIO(b"".join(read_blocks(member, MAX_INNER_GB)))) as inner:
-                yield from _members(inner, member.path, wanted, look_inside=False)
+        if is_zip(member.path) and not file.member:
+            try:
+                inner = zipfile.ZipFile(io.BytesIO(read_whole(member, MAX_INNER_GB)))
+            except DAMAGE as error:
+                file.warnings.append(str(unreadable(member, error)))
+                continue
+            with inner:
+                yield from _members(inner, member, wanted)
         elif wanted(member.path):
             yield member, info.file_size

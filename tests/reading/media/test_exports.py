@@ -187,3 +187,17 @@ def test_any_json_gives_a_position_on_the_globe_or_none(item):
     lat, lon = read_json_sidecar(json.dumps(item).encode()).position or (0, 0)
     assert abs(lat) <= 90
     assert abs(lon) <= 180
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "imgName;originalCreationDate\r\na.jpg;{}\r\n;\r\n",
+        "My photos\n\nIMGNAME\tOriginal Creation Date\na.jpg\t{}\n",
+        'imgName, originalCreationDate\na.jpg, "{}"\n',
+    ],
+)
+def test_apples_table_as_a_spreadsheet_saves_it(tmp_path, table):
+    photo(tmp_path / "a.jpg", None)
+    (tmp_path / "Photo Details.csv").write_bytes(table.format("Saturday June 10,2023 8:30 AM GMT").encode())
+    assert scanned(tmp_path, "taken") == {"a.jpg": "2023-06-10T08:30:00Z"}

@@ -159,3 +159,11 @@ def test_a_logger_that_is_1024_weeks_behind(tmp_path):
 def test_a_table_of_visits(tmp_path, text):
     points = read_track(save(tmp_path / "visits.csv", text))
     assert points.select("time", "until", "lat", "lon").rows() == [(START, START + timedelta(minutes=40), 46, 14)]
+
+
+def test_a_damaged_zip_inside_a_zip_does_not_cost_the_other_tracks(tmp_path, caplog):
+    export = zipped(
+        {"a.gpx": gpx(), "part1.zip": zipped({"b.gpx": gpx()})[:-30], "part2.zip": zipped({"c.gpx": gpx()})}
+    )
+    assert set(read_track(save(tmp_path / "export.zip", export))["track"]) == {"a.gpx", "c.gpx"}
+    assert "part1.zip: cannot be read" in caplog.text

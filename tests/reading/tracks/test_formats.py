@@ -276,3 +276,14 @@ def test_other_files_in_a_folder_are_not_tracks(tmp_path):
     assert not is_track(save(tmp_path / "a.jpg.json", {"title": "a.jpg", "geoData": {"latitude": 1, "longitude": 2}}))
     assert not is_track(save(tmp_path / "photos.csv", "path,time,lat,lon\na.jpg,2024-05-03T10:00:00Z,1,2\n"))
     assert not is_track(save(tmp_path / "notes.txt", "time and date\n"))
+
+
+@pytest.mark.parametrize("header", ["altitude (ft)", "Altitude (Feet)", "ALT(FT)"])
+def test_a_tables_altitude_in_feet(tmp_path, header):
+    table = save(tmp_path / "a.csv", f"time,lat,lon,{header}\n2024-05-03T10:00:00Z,46,14.5,1000\n")
+    assert read_track(table)["altitude_m"].to_list() == [pytest.approx(304.8)]
+
+
+def test_a_row_that_says_it_is_not_valid_is_left_out(tmp_path):
+    rows = "time,lat,lon,valid\n2024-05-03T10:00:00Z,46,14.5,true\n2024-05-03T10:01:00Z,47,14.5,FALSE\n"
+    assert read_track(save(tmp_path / "a.csv", rows))["lat"].to_list() == [46]

@@ -1,6 +1,7 @@
 """Apple's export of iCloud Photos, which lists each picture's date in `Photo Details.csv`."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable
 
@@ -10,6 +11,7 @@ from geofill.runtime.progress import notices
 
 TABLE_NAME = re.compile(r"photo details.*\.csv", re.IGNORECASE)
 
+_HEADER = re.compile(r"^(?=.*img.?name)(?=.*original.?creation.?date).*?([,;\t])", re.IGNORECASE | re.MULTILINE)
 _DATE = re.compile(r"([a-z]{3})[a-z]* (\d\d?), ?(\d{4}),? (?:at )?(\d\d?):(\d\d)(?::(\d\d))?\s?([ap]m)?\s(?:gmt|utc)$")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -19,17 +21,28 @@ def read_dates(paths: Iterable[str]) -> dict[str, str | None]:
     dates: dict[str, str | None] = {}
     for path in paths:
         try:
-            with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
-                rows = [(row["imgName"], _time(row["originalCreationDate"] or "")) for row in csv.DictReader(file)]
-        except (OSError, csv.Error, KeyError) as error:
-            cause = f"it has no column {error}" if isinstance(error, KeyError) else error
-            notices.warning("%s: its dates are not used: %s", path_to_text(path), cause)
+            rows = _rows(path)
+        except (OSError, csv.Error) as error:
+            notices.warning("%s: its dates are not used: %s", path_to_text(path), error)
             continue
         if unread := sum(time is None for _, time in rows):
             notices.warning("%s: %s of its dates are not in Apple's form, and are not used", path_to_text(path), unread)
         for name, time in rows:
             dates[name] = time if dates.get(name, time) == time else None
     return dates
+
+
+def _rows(path: str) -> list[tuple[str, str | None]]:
+    """Each name with its time. A spreadsheet may have saved the table with another separator, or under a title."""
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        text = file.read()
+    if not (header := _HEADER.search(text)):
+        raise csv.Error("it lacks the column imgName or originalCreationDate")
+    reader = csv.DictReader(io.StringIO(text[header.start() :]), restval="", delimiter=header[1], skipinitialspace=True)
+    reader.fieldnames = [re.sub("[^a-z]", "", name.lower()) for name in reader.fieldnames or ()]
+    return [
+        (name, _time(row.get("originalcreationdate", ""))) for row in reader if (name := row.get("imgname", "").strip())
+    ]
 
 
 def _time(text: str) -> str | None:

@@ -20,7 +20,7 @@ _RECORD_FIELDS = {
     78: ("fine_altitude", "I"),
     31: ("accuracy", "B"),
 }
-_ABOUT_FIELDS = {
+_SUMMARY_FIELDS = {
     0: {0: ("file_type", "B"), 1: ("maker", "H")},
     12: {1: ("sub_sport", "B")},
     18: {6: ("sub_sport", "B")},
@@ -43,14 +43,14 @@ class _Layout(NamedTuple):
 def read_fit(file: InputFile) -> pl.DataFrame:
     data = b"".join(track_blocks(file))
     rows: list[dict[str, int]] = []
-    about: list[dict[str, int]] = []
+    summaries: list[dict[str, int]] = []
     start = 0
     try:
         while data[start + 8 : start + 12] == b".FIT":  # files may be chained
             first = start + data[start]
             # A recording that was never closed has a length of 0.
             end = first + (int.from_bytes(data[start + 4 : start + 8], "little") or len(data) - first)
-            _read_messages(data, first, end, rows, about)
+            _read_messages(data, first, end, rows, summaries)
             start = end + 2
     except (struct.error, LookupError) as error:
         if isinstance(error, KeyError):
@@ -58,7 +58,7 @@ def read_fit(file: InputFile) -> pl.DataFrame:
         if not rows:
             raise InputError(f"{file}: no points: the FIT file is cut short or damaged") from error
         file.warn("cut short or damaged; using the points before that")
-    _refuse_invented(file, about if rows else [])
+    _refuse_invented(file, summaries if rows else [])
 
     valid = [pl.when(pl.col(name) != _INVALID[code]).then(name).alias(name) for name, code in _RECORD_FIELDS.values()]
     time = pl.when(pl.col("time") >= _FIRST_DATE).then((pl.col("time") + _EPOCH_S) * 1_000_000)
@@ -73,15 +73,15 @@ def read_fit(file: InputFile) -> pl.DataFrame:
     )
 
 
-def _refuse_invented(file: InputFile, about: list[dict[str, int]]) -> None:
-    if any(message.get("file_type") == _COURSE for message in about):
+def _refuse_invented(file: InputFile, summaries: list[dict[str, int]]) -> None:
+    if any(message.get("file_type") == _COURSE for message in summaries):
         raise NoJourney.planned(file)
-    sports = {message["sub_sport"] for message in about if "sub_sport" in message}
-    if (sports and sports <= _INDOOR_SPORTS) or any(message.get("maker") in _TRAINER_MAKERS for message in about):
+    sports = {message["sub_sport"] for message in summaries if "sub_sport" in message}
+    if (sports and sports <= _INDOOR_SPORTS) or any(message.get("maker") in _TRAINER_MAKERS for message in summaries):
         raise NoJourney.virtual(file)
 
 
-def _read_messages(data: bytes, at: int, end: int, rows: list[dict[str, int]], about: list[dict[str, int]]) -> None:
+def _read_messages(data: bytes, at: int, end: int, rows: list[dict[str, int]], summaries: list[dict[str, int]]) -> None:
     layouts: dict[int, _Layout] = {}
     time = 0
     while at < end:
@@ -100,13 +100,13 @@ def _read_messages(data: bytes, at: int, end: int, rows: list[dict[str, int]], a
             if "lat" in row:
                 rows.append(row)
         if "lat" not in row and ("sub_sport" in row or "maker" in row or "file_type" in row):
-            about.append(row)
+            summaries.append(row)
 
 
 def _read_definition(data: bytes, at: int) -> tuple[_Layout, int]:
     order = ">" if data[at + 2] else "<"
     message, count = struct.unpack_from(f"{order}HB", data, at + 3)
-    wanted = {_TIME_FIELD: ("time", "I")} | (_RECORD_FIELDS if message == _RECORD else _ABOUT_FIELDS.get(message, {}))
+    wanted = {_TIME_FIELD: ("time", "I")} | (_RECORD_FIELDS if message == _RECORD else _SUMMARY_FIELDS.get(message, {}))
     end = at + 6 + 3 * count
     codes, names = order, []
     for number, size, _ in struct.iter_unpack("3B", data[at + 6 : end]):

@@ -13,11 +13,8 @@ _ALTITUDE = ("altitude", "ele", "elevation", "alt")
 
 def feature_rows(feature: Record) -> Iterator[Row]:
     """A line's times stand in a list among its properties, or as a fourth number in each position."""
-    properties, kind, positions = (
-        feature.get("properties") or {},
-        feature["geometry"]["type"],
-        feature["geometry"]["coordinates"],
-    )
+    properties, geometry = feature.get("properties") or {}, feature["geometry"]
+    kind, positions = geometry["type"], geometry["coordinates"]
     if kind == "Point":
         lon, lat, *rest = positions
         yield point_row(dict(zip(("altitude", "time"), rest, strict=False)) | properties | {"lat": lat, "lon": lon})

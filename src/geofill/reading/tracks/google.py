@@ -66,21 +66,21 @@ def signal_row(record: Record) -> Row:
 
 
 def without_devices_left_behind(points: pl.DataFrame) -> pl.DataFrame:
-    """Records.json mixes an account's devices. Each day, the one that saw most places counts for its hours."""
+    """Records.json mixes an account's devices. Each day, only the most mobile one is kept for its hours."""
     if points["device"].drop_nulls().n_unique() < 2:
         return points
     cell = (pl.col("lat") // _CELL_DEGREES) * 1e6 + pl.col("lon") // _CELL_DEGREES
     day = pl.col("time").dt.date().alias("day")
-    leaders = (
+    main_devices = (
         points.lazy()
         .drop_nulls("device")
-        .group_by(day, leader="device")
+        .group_by(day, main="device")
         .agg(places=cell.n_unique(), count=pl.len(), first=pl.min("time"), last=pl.max("time"))
-        .sort("places", "count", "leader")
+        .sort("places", "count", "main")
         .unique("day", keep="last")
     )
-    overruled = (pl.col("device") != pl.col("leader")) & pl.col("time").is_between("first", "last")
-    days = points.lazy().select("time", "device", day).join(leaders, on="day", how="left", maintain_order="left")
+    overruled = (pl.col("device") != pl.col("main")) & pl.col("time").is_between("first", "last")
+    days = points.lazy().select("time", "device", day).join(main_devices, on="day", how="left", maintain_order="left")
     return points.filter(days.select(~overruled.fill_null(False)).collect().to_series())
 
 

@@ -9,9 +9,8 @@ from geofill.reading.tracks.points import to_points
 from geofill.reading.tracks.source import track_blocks
 from geofill.reading.unpacking import InputFile
 
-_TIME_IN_TABLE = re.compile(
-    r"<td[^>]*>[^<]{0,40}?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)"
-)  # some loggers give it only there
+# Some loggers give a point's time only in the HTML table of its description.
+_TIME_IN_TABLE = re.compile(r"<td[^>]*>[^<]{0,40}?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)")
 _Row = tuple[str | None, str | None, str | None]
 _COLUMNS = pl.Schema({"time": pl.String(), "until": pl.String(), "coordinates": pl.String()})
 

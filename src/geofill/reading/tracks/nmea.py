@@ -21,8 +21,8 @@ def read_nmea(file: InputFile) -> pl.DataFrame:
     parts = [_fields(block.replace(b"\0", b"").decode("latin-1")) for block in whole_lines(track_blocks(file))]
     sentences = pl.concat(parts)
     # Wrong checksums are damage if they are few. If they are most, the file was edited or converted.
-    if 2 * sentences["sound"].sum() > len(sentences):
-        sentences = sentences.filter("sound")
+    if 2 * sentences["intact"].sum() > len(sentences):
+        sentences = sentences.filter("intact")
     sentences = sentences.drop_nulls("second")
     if sentences["lat"].is_not_null().any() and sentences["date"].is_null().all():
         raise InputError(
@@ -44,7 +44,7 @@ def _fields(text: str) -> pl.DataFrame:
     table = sentences.to_frame().select(
         *(cells.list.get(n, null_on_oob=True).alias(str(n)) for n in range(1, 11)),
         kind=pl.col("text").str.extract("(...),"),
-        sound=_checksums_agree(sentences),
+        intact=_checksums_agree(sentences),
     )
 
     def field(**places: int) -> pl.Expr:
@@ -61,7 +61,7 @@ def _fields(text: str) -> pl.DataFrame:
     short_date = pl.when(fixed).then(field(RMC=9, TRK=10)).str.zfill(6).str.to_date("%d%m%y", strict=False)
     long_date = pl.format("{}-{}-{}", field(ZDA=4), "3", "2").str.to_date("%Y-%m-%d", strict=False)
     return table.select(
-        "sound",
+        "intact",
         second=pl.when(clock.is_between(0, 240_000)).then(
             clock // 10_000 * 3600 + clock // 100 % 100 * 60 + clock % 100
         ),

@@ -16,17 +16,19 @@ from geofill.reading.tables.raw import CellError
 from geofill.reading.tracks import invented, rollover
 from geofill.reading.tracks.detect import Format, format_of, looks_like_a_track, may_be_a_track
 from geofill.reading.tracks.fit import read_fit
-from geofill.reading.tracks.gpx import Cells, RowCollector, gpx_rows, tcx_rows
+from geofill.reading.tracks.gpx import gpx_rows
 from geofill.reading.tracks.invented import NoJourney
 from geofill.reading.tracks.json_tracks import read_json, read_json_lines
 from geofill.reading.tracks.kml import read_kml
 from geofill.reading.tracks.line_logs import read_bramor, read_igc, read_winplus
 from geofill.reading.tracks.nmea import read_nmea
 from geofill.reading.tracks.points import POINTS
+from geofill.reading.tracks.rows import Cells, RowCollector
 from geofill.reading.tracks.table_tracks import read_table_track
+from geofill.reading.tracks.tcx import tcx_rows
 from geofill.reading.unpacking import InputFile, inner_suffix, read_head
 
-READER = 1
+READER = 2
 """Raise it when a reader learns something, so that cached tracks are read again."""
 
 _ROW_READERS: dict[Format, Callable[[InputFile], Iterator[Cells]]] = {Format.GPX: gpx_rows, Format.TCX: tcx_rows}
@@ -72,29 +74,28 @@ class Tracks(NamedTuple):
 
 def read_tracks(paths: Sequence[str | os.PathLike[str]], *, are_tracks: bool) -> Tracks:
     """Takes files and zips. Unless they are said to be tracks, those that do not look like one are passed over."""
-    reading = _Reading()
+    reader = _TrackReader()
     for path in map(Path, paths):
-        try:
-            for file in members(InputFile(path), may_be_a_track) if is_zip(path) else [InputFile(path)]:
-                reading.add(path_to_text(path), file, is_track=are_tracks and not file.member)
-        except InputError as error:
-            reading.remarks.append((path_to_text(path), Remark.REFUSED, str(error)))
-            reading.forget(path_to_text(path))
-    return reading.finish()
+        if is_zip(path):
+            reader.add_zip(InputFile(path))
+        else:
+            reader.add(path_to_text(path), InputFile(path), is_track=are_tracks)
+    return reader.finish()
 
 
-class _Reading:
+class _TrackReader:
     """Checks all files' points at once, which for thousands of small files is many times as fast."""
 
     def __init__(self) -> None:
-        self.remarks: list[tuple[str, Remark, str]] = []
+        self._remarks: list[tuple[str, Remark, str]] = []
         self._files: list[tuple[str, str]] = []
         self._refused: set[int] = set()
         self._rows, self._frames = RowCollector(), [pl.DataFrame(schema=_NUMBERED)]
         self._dates: list[tuple[int, date]] = []
-        self._from_planners: list[int] = []
+        self._may_be_routes: list[int] = []
 
     def add(self, given: str, file: InputFile, *, is_track: bool) -> None:
+        """`given` is the path of the file, or of the zip that holds it."""
         number, suffix = len(self._files), inner_suffix(file.path)
         self._files.append((given, path_to_text(file.path)))
         try:
@@ -108,12 +109,20 @@ class _Reading:
         except InputError as error:
             self._refuse(number, error)
         else:
-            self.remarks += ((given, Remark.WARNING, warning) for warning in file.warnings)
+            self._remarks += ((given, Remark.WARNING, warning) for warning in file.warnings)
 
-    def forget(self, given: str) -> None:
-        self._refused.update(number for number, (path, _) in enumerate(self._files) if path == given)
+    def add_zip(self, archive: InputFile) -> None:
+        given, first = str(archive), len(self._files)
+        try:
+            for file in members(archive, may_be_a_track):
+                self.add(given, file, is_track=False)
+        except InputError as error:
+            self._remarks.append((given, Remark.REFUSED, str(error)))
+            self._refused.update(range(first, len(self._files)))
+        self._remarks += ((given, Remark.REFUSED, cause) for cause in archive.warnings)
 
     def finish(self) -> Tracks:
+        """Corrects week rollovers, and refuses files without times, indoor rides and planned routes."""
         points = pl.concat([*self._frames, *self._rows.points()], how="diagonal")
         self._frames.clear()
         self._refuse_untimed(points)
@@ -121,14 +130,14 @@ class _Reading:
         if (behind := rollover.behind_by_own_dates(points, self._dates)).any():
             for number in points["file"].filter(behind).unique().sort():
                 given, path = self._files[number]
-                self.remarks.append((given, Remark.WARNING, f"{path}: {rollover.NOTE}"))
+                self._remarks.append((given, Remark.WARNING, f"{path}: {rollover.NOTE}"))
             points = rollover.corrected(points, behind)
         points = _in_order(points)
         for number in invented.virtual_files(points):
             self._refuse(number, NoJourney.virtual(self._files[number][1]))
-        for number in invented.planned_files(points.filter(pl.col("file").is_in(self._from_planners))):
+        for number in invented.planned_files(points.filter(pl.col("file").is_in(self._may_be_routes))):
             self._refuse(number, NoJourney.planned(self._files[number][1]))
-        return Tracks(points.filter(self._is_accepted()), self._files, self.remarks)
+        return Tracks(points.filter(self._is_accepted()), self._files, self._remarks)
 
     def _read(self, number: int, file: InputFile, head: bytes, found: Format | None) -> None:
         if not head.strip():
@@ -138,7 +147,7 @@ class _Reading:
             raise InputError(f"{file}: not a track: geofill reads {formats}")
         self._dates += ((number, day) for day in rollover.dates_stated(file.path.name, head))
         if found in (Format.GPX, Format.TCX, Format.KML):
-            self._from_planners.append(number)
+            self._may_be_routes.append(number)
         if found in _ROW_READERS:
             self._rows.add(number, _ROW_READERS[found](file))
         else:
@@ -157,7 +166,7 @@ class _Reading:
         if number not in self._refused:
             self._refused.add(number)
             kind = Remark.NO_JOURNEY if isinstance(error, NoJourney) else Remark.REFUSED
-            self.remarks.append((self._files[number][0], kind, str(error)))
+            self._remarks.append((self._files[number][0], kind, str(error)))
 
     def _is_accepted(self) -> pl.Expr:
         return ~pl.col("file").is_in(list(self._refused)) if self._refused else pl.lit(True)
@@ -170,5 +179,9 @@ def _in_order(points: pl.DataFrame) -> pl.DataFrame:
         points = points.sort("file", "time", maintain_order=True)
     shared = (time == time.shift()) | (time == time.shift(-1))
     repeats = points.with_row_index().filter(shared).sort("accuracy_m", nulls_last=True, maintain_order=True)
-    spare = repeats.filter(~pl.struct("file", "time", "until").is_first_distinct())["index"]
-    return points.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(spare.implode())) if len(spare) else points
+    duplicates = repeats.filter(~pl.struct("file", "time", "until").is_first_distinct())["index"]
+    return (
+        points.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(duplicates.implode()))
+        if len(duplicates)
+        else points
+    )

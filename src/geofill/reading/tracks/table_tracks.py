@@ -25,6 +25,7 @@ from geofill.reading.tracks.table_layouts import end_positions, span_columns, wi
 from geofill.reading.unpacking import InputFile
 
 _START_IN_NAME = re.compile(r"(\d{4}-\d\d-\d\d)_\[(\d\d)-(\d\d)-(\d\d)\]")
+_IN_FEET = re.compile("feet|ft", re.IGNORECASE)
 
 
 def read_table_track(file: InputFile) -> pl.DataFrame:
@@ -42,7 +43,7 @@ def read_table_track(file: InputFile) -> pl.DataFrame:
         raw = raw.with_columns(time=read_times(written), until=None if ended is None else read_times(ended))
         if (altitude := table.find(names.ALTITUDE)) is not None:
             metres = read_metres(altitude, decimal_comma=has_decimal_comma(columns[0]))
-            raw = raw.with_columns(altitude_m=metres * (0.3048 if re.search("feet|ft", altitude.name) else 1))
+            raw = raw.with_columns(altitude_m=metres * (0.3048 if _IN_FEET.search(altitude.name) else 1))
         if "accuracy_m" not in raw.columns and (hdop := table.find(["hdop"])) is not None:
             raw = raw.with_columns(accuracy_m=read_metres(hdop) * METRES_PER_DOP)
         estimated = estimated_rows(table)
@@ -51,10 +52,10 @@ def read_table_track(file: InputFile) -> pl.DataFrame:
         refuse_unread(written, raw["time"], "is not a date and time")
     except CellError as error:
         file.warnings.append(f"{table.describe(error)}; left out")
-    estimated |= _says(table, ["source"], "^estimate")
+    estimated |= _rows_matching(table, ["source"], "^estimate")
     if estimated.any() and (estimated | raw["lat"].is_null()).all():
         raise InputError(f"{table.name}: holds geofill's own estimates, which are never taken for a track")
-    usable = ~estimated & ~_says(table, ["valid", "fix", "fixmode"], "^(no ?fix|none|invalid|v)$")
+    usable = ~estimated & ~_rows_matching(table, ["valid", "fix", "fixmode"], "^(no ?fix|none|invalid|false|v)$")
     points = to_points(_with_ends_of_journeys(table, raw, usable))
     return points.with_columns(local=False) if _is_utc(table, written) else points
 
@@ -94,7 +95,7 @@ def _is_utc(table: RawTable, times: pl.Series) -> bool:
     return is_logger and "local" not in times.name.lower()
 
 
-def _says(table: RawTable, column: list[str], pattern: str) -> pl.Series:
+def _rows_matching(table: RawTable, column: list[str], pattern: str) -> pl.Series:
     if (values := table.find(column)) is None:
         return pl.repeat(False, table.cells.height, eager=True)
     return values.cast(pl.String).str.to_lowercase().str.contains(pattern).fill_null(False)

@@ -1,4 +1,4 @@
-"""Keeps years of tracks to a size that placing can hold, at the least cost to the items' own days."""
+"""Downsamples years of tracks to a size that placing can hold, and least on the days that have items."""
 
 import numpy as np
 import polars as pl
@@ -28,7 +28,8 @@ def thinned(points: pl.DataFrame, taken: pl.Series, most: int = MOST_POINTS) -> 
         seconds=(pl.col("time").diff().dt.total_milliseconds().abs() / 1000).fill_null(np.inf).cast(pl.Float32),
         degrees=(pl.col("lat").diff().abs() + pl.col("lon").diff().abs()).fill_null(0).cast(pl.Float32),
     )
-    news = ((step["seconds"] / _GAP_S).clip(0, 1) + (step["degrees"] / _STRIDE_DEGREES).clip(0, 1)).to_numpy()
+    # Points are kept at even steps of this mix of time and distance.
+    advance = ((step["seconds"] / _GAP_S).clip(0, 1) + (step["degrees"] / _STRIDE_DEGREES).clip(0, 1)).to_numpy()
     gap = (step["seconds"] > _GAP_S).to_numpy()
     kept = gap | np.r_[gap[1:], True] | points["until"].is_not_null().to_numpy()
     for_near = min(int(near.sum()), max(most * 3 // 4, most - on_other_days))
@@ -36,7 +37,7 @@ def thinned(points: pl.DataFrame, taken: pl.Series, most: int = MOST_POINTS) -> 
         if rows.sum() <= allowed:
             kept |= rows
         else:
-            told = np.cumsum(news[rows], dtype=np.float64)
-            kept[rows] |= np.diff(np.floor(told * (allowed / (told[-1] or 1))), prepend=-1) > 0
+            travelled = np.cumsum(advance[rows], dtype=np.float64)
+            kept[rows] |= np.diff(np.floor(travelled * (allowed / (travelled[-1] or 1))), prepend=-1) > 0
     notices.info("Using %s of %s track points, most densely on the items' days", f"{kept.sum():,}", f"{len(points):,}")
     return points.filter(kept)
