@@ -119,3 +119,12 @@ def test_a_table_is_built_once_and_again_when_damaged(tmp_path):
 def test_the_shipped_names_were_built_from_these_places_with_this_spelling():
     own = pl.DataFrame(number_names(places()["name"])).with_row_index("place").filter(pl.col("word") != 0)
     assert own.join(names(), on=["word", "place"], how="anti").is_empty(), "run fitting/gazetteer_names.py"
+
+
+@pytest.mark.parametrize(("start", "name"), [("Wrocl", "Wrocław"), ("Giesse", "Gießen"), ("Helsingo", "Helsingør")])
+def test_the_start_of_a_name_may_be_typed_in_plain_letters(start, name):
+    assert name in search_places(start)["name"]
+
+
+def test_a_byte_that_is_no_text_does_not_stop_a_search():
+    assert search_places("Paris\udce9")["name"][0] == "Paris"

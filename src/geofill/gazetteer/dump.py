@@ -88,11 +88,11 @@ def _records(file: Path, lines: list[str], first_line: int) -> pl.DataFrame:
             pl.col("group", "feature", "country_code", "admin1").str.to_uppercase().str.strip_chars("."),
         )
     )
-    sound = (pl.col("lat").abs() <= 90) & (pl.col("lon").abs() <= 180) & (pl.col("name") != "")
-    found = found.with_columns(sound=sound.fill_null(False))
+    valid = (pl.col("lat").abs() <= 90) & (pl.col("lon").abs() <= 180) & (pl.col("name") != "")
+    found = found.with_columns(valid=valid.fill_null(False))
     if first_line == 1:  # skips a title or a header, which unlike a record does not start with an id
-        found = found.filter((pl.col("sound") | pl.col("numbered")).cum_max())
-    if len(broken := found.filter(~pl.col("sound"))):
+        found = found.filter((pl.col("valid") | pl.col("numbered")).cum_max())
+    if len(broken := found.filter(~pl.col("valid"))):
         raise InputError(f"{file}, line {broken['line'][0]}: no name with a valid latitude and longitude. {_LAYOUT}")
     return found
 

@@ -48,6 +48,7 @@ def name_places(lat: ArrayLike, lon: ArrayLike, radius_m: ArrayLike | None = Non
 
 
 def _supported_names(lat: Floats, lon: Floats, radius_m: Floats) -> pl.DataFrame:
+    """`PLACE_NAMES` of circles: only the names that hold for most of the `_SAMPLES` in each."""
     points = to_points(lat, lon)
     east = to_points(np.zeros_like(lat), lon + 90)
     steps = _SAMPLES.real[:, None, None] * east + _SAMPLES.imag[:, None, None] * np.cross(points, east)
@@ -63,7 +64,7 @@ def _supported_names(lat: Floats, lon: Floats, radius_m: Floats) -> pl.DataFrame
 
     in_country = holds("country_code") & pl.Series(radius_m < _WIDEST_COUNTRY_M)
     in_region, near = holds("region_code") & in_country, pl.Series(radius_m <= _NEAR_M)
-    in_city = pl.Series(radius_m <= 2 * _edges(towns()["city"].gather(town[0]).to_numpy()))
+    in_city = pl.Series(radius_m <= 2 * _town_radii(towns()["city"].gather(town[0]).to_numpy()))
     named = _names(town[0], apart[: len(points)]).with_columns(
         pl.when(in_city & in_country).then("city"),
         pl.when(in_region | (in_city & in_country)).then("region"),
@@ -78,16 +79,17 @@ def _supported_names(lat: Floats, lon: Floats, radius_m: Floats) -> pl.DataFrame
     return named.with_columns(label=pl.coalesce(pl.lit(sight_label), "label", area.replace("", None)))
 
 
-def _edges(town: Rows) -> Floats:
+def _town_radii(town: Rows) -> Floats:
+    """In metres, with the outskirts."""
     return np.asarray(towns().select("population")[town].select(TOWN_RADIUS_M).to_series().to_numpy() + _OUTSKIRTS_M)
 
 
 def _names(town: Rows, apart_m: Floats) -> pl.DataFrame:
-    """Text is made once a town, in its two forms, and then gathered."""
+    """`PLACE_NAMES` of positions this far from these towns. Each town's two labels are built only once."""
     used, back = np.unique(town, return_inverse=True)
     inside = towns()[towns()["city"].gather(used)].with_columns(city="name", label=LABEL).select(*PLACE_NAMES)
     outside = inside.with_columns(city=pl.lit(None, pl.String), label="near " + pl.col("label"))
-    form = np.where(town == _NO_TOWN, 2 * len(used), back + len(used) * (apart_m > _edges(used)[back]))
+    form = np.where(town == _NO_TOWN, 2 * len(used), back + len(used) * (apart_m > _town_radii(used)[back]))
     return pl.concat([inside, outside, inside.clear(1)], rechunk=True)[form]
 
 

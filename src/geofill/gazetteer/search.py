@@ -8,7 +8,7 @@ import polars as pl
 from geofill.core.geo import metres_between, points_of
 from geofill.gazetteer.load import Gazetteer
 from geofill.gazetteer.names import UNLIKELY, places, unlikely_meaning
-from geofill.gazetteer.spelling import number_names
+from geofill.gazetteer.spelling import letters_of, number_names
 from geofill.gazetteer.towns import LABEL
 
 _LONGEST = 200
@@ -25,7 +25,7 @@ def search_places(text: str, limit: int = 10, gazetteer: Gazetteer | None = None
     `text` is a name in any language or the start of a main name, and may go on with what it lies in: `Paris, TX`.
     """
     gazetteer = gazetteer or Gazetteer()
-    typed = text[:_LONGEST].strip(" ,")
+    typed = text[:_LONGEST].encode(errors="replace").decode().strip(" ,")  # an argument may hold stray bytes
     words = typed.split()
     readings = [(typed.partition(",")[0], typed.split(",")[1:])]
     readings += [(" ".join(words[:-count]), [" ".join(words[-count:])]) for count in (1, 2) if len(words) > count]
@@ -38,10 +38,10 @@ def search_places(text: str, limit: int = 10, gazetteer: Gazetteer | None = None
     chance = (pl.col("meant") / pl.col("meant").sum()).fill_nan(0)
     found = found.sort("fame", descending=True, maintain_order=True).with_columns(label=LABEL, chance=chance)
     best = found.unique("label", keep="first", maintain_order=True).head(_MOST_COMPARED + limit)
-    return _without_doubles(best).head(limit).select(_COLUMNS)
+    return _without_duplicates(best).head(limit).select(_COLUMNS)
 
 
-def _without_doubles(found: pl.DataFrame) -> pl.DataFrame:
+def _without_duplicates(found: pl.DataFrame) -> pl.DataFrame:
     """A place that overlaps a better one of its name, as a province does its capital, adds its chance to that one."""
     points, radius, chance = points_of(found), found["radius_m"].to_numpy(), found["chance"].to_numpy()
     same = metres_between(points[:, None], points) <= np.maximum.outer(radius, radius)
@@ -53,10 +53,11 @@ def _without_doubles(found: pl.DataFrame) -> pl.DataFrame:
 
 
 def _named(name: str, gazetteer: Gazetteer, *, codes: bool = False) -> pl.DataFrame:
+    """The places that have this name, or whose main name starts with it. `meant` is 0 for those, and else `fame`."""
     whole = gazetteer.look_up(number_names(pl.Series([name])).to_numpy())
     whole = whole.with_columns(pl.col("fame") * pl.when(unlikely_meaning()).then(UNLIKELY).otherwise(1))
     whole = whole.select(*places().columns, "fame", meant="fame")
-    start = _folded(pl.Series([name])).item()
+    start = letters_of(pl.Series([name])).item()
     begun = places().filter(_folded_names().str.starts_with(start) & bool(start))
     people = pl.when(kind="landmark").then(_LANDMARK_PEOPLE).otherwise("population")
     begun = begun.with_columns(fame=people / 10, meant=0.0)
@@ -64,6 +65,7 @@ def _named(name: str, gazetteer: Gazetteer, *, codes: bool = False) -> pl.DataFr
 
 
 def _inside(found: pl.DataFrame, areas: pl.DataFrame) -> pl.DataFrame:
+    """Those of `found` that lie in one of the `areas`."""
     countries, regions = (areas.filter(kind=kind)[f"{kind}_code"].implode() for kind in ("country", "region"))
     around = areas.filter(pl.col("meant") > 0, pl.col("kind").is_in(["landmark", "town", "district"]))
     near = metres_between(points_of(found)[:, None], points_of(around)) <= around["radius_m"].to_numpy()
@@ -73,8 +75,4 @@ def _inside(found: pl.DataFrame, areas: pl.DataFrame) -> pl.DataFrame:
 
 @cache
 def _folded_names() -> pl.Series:
-    return _folded(places()["name"])
-
-
-def _folded(names: pl.Series) -> pl.Series:
-    return names.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\P{L}", "")
+    return letters_of(places()["name"])

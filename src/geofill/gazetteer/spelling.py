@@ -103,6 +103,16 @@ def number_names(names: pl.Series) -> pl.Series:
     return pl.Series("word", np.concatenate(numbers))
 
 
+def letters_of(names: pl.Series) -> pl.Series:
+    """Without case, accents or spaces: `lodz` for `Łódź`. For matching the start of a name, which numbers cannot."""
+    return (
+        names.str.normalize("NFKD")
+        .str.to_lowercase()
+        .str.replace_many(_STROKED | _LIGATURES)
+        .str.replace_all(r"\P{L}", "")
+    )
+
+
 def _read_character(character: str) -> tuple[int, int]:
     """Its kind, and its letter without case or accent."""
     if unicodedata.category(character)[0] not in "LM" or character in "ʻʼʹ\ufe0f" or "\u0300" <= character <= "\u036f":
