@@ -3,7 +3,7 @@
     uv run --group fitting python -m fitting.places_data NATURAL_EARTH
 
 The sources are the model-written lists in fitting/places, and Natural Earth's physical features. Afterwards raise
-`FORMAT` in gazetteer/compiled.py, and run fitting/gazetteer_names.py and fitting/scenery_places.py.
+`FORMAT` in gazetteer/compiled.py, and run fitting/gazetteer_names.py and fitting/scenery.py.
 """
 
 import re
@@ -97,19 +97,8 @@ def read_lists(folder: Path) -> tuple[list[Place], list[tuple[str, str]]]:
         else:
             written, kind, lat, lon, km, town = line.split("|")
             names = written.split(";")
-            places.append(
-                Place(
-                    names[0],
-                    KINDS[kind[0]],
-                    int(kind[1]),
-                    float(lat),
-                    float(lon),
-                    float(km) * 1000,
-                    names,
-                    country,
-                    town,
-                )
-            )
+            circle = float(lat), float(lon), float(km) * 1000
+            places.append(Place(names[0], KINDS[kind[0]], int(kind[1]), *circle, names, country, town))
     return places, visited
 
 

@@ -7,6 +7,6 @@ from geofill.describing.model import NoModelError, graph_file
 def model(own_folders):
     """The real model, downloaded once into the tests' cache folder."""
     try:
-        return graph_file(None)
+        return graph_file("embedding", None)
     except NoModelError as error:
         pytest.skip(str(error))

@@ -24,7 +24,7 @@ def test_without_the_model_a_folder_s_name_still_counts(run, tmp_path, monkeypat
 
 def test_a_real_photo_and_a_video_of_it_are_recognised(shared, tmp_path):
     try:
-        graph_file(None, "scenery")
+        graph_file("scenery", None)
     except NoModelError as error:
         pytest.skip(str(error))
     near_angkor = (pl.col("lat") - 13.43).abs() + (pl.col("lon") - 103.87).abs() < 0.1

@@ -14,7 +14,7 @@ from geofill.api.running.options import FilePath, LocateOptions, run_options
 from geofill.api.statements.rules import read_rules
 from geofill.core.errors import InputError
 from geofill.evaluating.choices import Hide, Hiding
-from geofill.evaluating.contenders import choose_contenders
+from geofill.evaluating.estimators import choose_estimators
 from geofill.evaluating.evaluation import Evaluation, run_evaluation
 from geofill.evaluating.files import PLOT_SUFFIXES, SUFFIXES, save_evaluation, truth_file
 from geofill.evaluating.mediaeval import score_runs
@@ -80,10 +80,10 @@ def _evaluate(given: list[Any], placing: LocateOptions, **options: Unpack[Evalua
         chosen = replace(chosen, settings=replace(chosen.settings, rules=rules))
         collection = collect(loaded.items, loaded.tracks, chosen, files=loaded.picture_files, evaluating=True)
         named = (_listed(options.get(name)) for name in ("method", "feature", "without"))
-        contenders = choose_contenders(collection.items, chosen.settings, *named)
-        if runs and len(contenders) > 1:
+        estimators = choose_estimators(collection.items, chosen.settings, *named)
+        if runs and len(estimators) > 1:
             raise InputError(f"{runs[0]}: a run holds one method's answers; name just one method or feature")
-        evaluation = run_evaluation(collection, contenders, hiding, chosen.settings, haversine=haversine)
+        evaluation = run_evaluation(collection, estimators, hiding, chosen.settings, haversine=haversine)
     for out in outs:
         save_evaluation(evaluation, out)
     return evaluation

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import batched, chain
 
 import numpy as np
 import xxhash
@@ -20,7 +20,7 @@ from geofill.runtime.workers import each_within, map_guarded
 from geofill.storing.vector_cache import Description, File, VectorCache, open_vector_cache
 
 _BATCH: dict[Feature, int] = {"cedd": 16, "hmp": 1, "embedding": 8, "scenery": 4}
-_PATIENCE_S: dict[Feature, int] = {"cedd": 120, "hmp": 6 * 3600, "embedding": 120, "scenery": 120}
+_TIMEOUT_S: dict[Feature, int] = {"cedd": 120, "hmp": 6 * 3600, "embedding": 120, "scenery": 120}
 _CRASHED = "it crashes or hangs the decoder"
 
 
@@ -37,7 +37,7 @@ def describe_files(
     with open_vector_cache(DESCRIPTORS[feature]) as cache, progress(label, len(paths)) as advance:
         waiting: dict[bytes, list[int]] = {}
 
-        def settle(places: list[int], outcome: bytes | str) -> None:
+        def report(places: list[int], outcome: bytes | str) -> None:
             for place in places:
                 found(place, outcome)
             advance(len(places))
@@ -46,9 +46,9 @@ def describe_files(
             for place, path in enumerate(paths):
                 key = _key_of(path, cache)
                 if isinstance(key, str) or cache.has(key):
-                    settle([place], key)
+                    report([place], key)
                 elif cached_only:
-                    settle([place], "the model that describes pictures is missing")
+                    report([place], "the model that describes pictures is missing")
                 elif key in waiting:
                     waiting[key].append(place)
                 else:
@@ -59,18 +59,19 @@ def describe_files(
             for (key, _), result in zip(batch, results or [_CRASHED], strict=True):
                 if not isinstance(result, str):
                     cache.add(key, result)
-                settle(waiting.pop(key), result if isinstance(result, str) else key)
+                report(waiting.pop(key), result if isinstance(result, str) else key)
 
 
 def file_state(path: str) -> File:
     """The change time is in it because editors often keep both the size and the modification time."""
     status = os.stat(path)
-    likeness = f"{status.st_size},{status.st_mtime_ns},".encode()
-    identity = likeness + f"{status.st_ctime_ns},".encode() + os.fsencode(path)
-    return File(xxhash.xxh3_128_digest(identity), xxhash.xxh3_64_digest(likeness))
+    size_and_time = f"{status.st_size},{status.st_mtime_ns},".encode()
+    identity = size_and_time + f"{status.st_ctime_ns},".encode() + os.fsencode(path)
+    return File(xxhash.xxh3_128_digest(identity), xxhash.xxh3_64_digest(size_and_time))
 
 
 def _key_of(path: str, cache: VectorCache) -> bytes | str:
+    """The file's content key, or why it has none."""
     try:
         if not os.path.isfile(path):
             return "the file is missing"
@@ -85,19 +86,19 @@ def _key_of(path: str, cache: VectorCache) -> bytes | str:
 def _on_workers(
     feature: Feature, jobs: Iterator[tuple[bytes, str]], model: str | None
 ) -> Iterator[tuple[Sequence[tuple[bytes, str]], list[Description | str] | None]]:
-    if not (first := list(islice(jobs, _BATCH[feature]))):
+    batches = batched(jobs, _BATCH[feature], strict=False)
+    if not (first := next(batches, None)):
         return
     if feature in MODELS:
-        graph_file(model, feature)  # here, where a download can be seen
+        graph_file(feature, model)  # here, where a download can be seen
     elif feature == "cedd":
         require("numba", extra="research", job="computing CEDD")
-    rest = iter(lambda: list(islice(jobs, _BATCH[feature])), [])
-    yield from map_guarded(partial(_describe_batch, feature, model), chain([first], rest))
+    yield from map_guarded(partial(_describe_batch, feature, model), chain([first], batches))
 
 
 def _describe_batch(feature: Feature, model: str | None, batch: Sequence[tuple[bytes, str]]) -> list[Description | str]:
     results: list[Description | str] = []
-    for _, path in each_within(_PATIENCE_S[feature], batch):
+    for _, path in each_within(_TIMEOUT_S[feature], batch):
         try:
             results.append(_describe(feature, path, model))
         except UndecodableError as error:

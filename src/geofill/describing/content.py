@@ -1,4 +1,4 @@
-"""Names a file by what it shows, so that its vectors are found again after a move."""
+"""Hashes a file's content, so that its vectors are found again after a move."""
 
 import os
 from contextlib import suppress

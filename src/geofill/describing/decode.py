@@ -43,7 +43,7 @@ def open_picture(path: str | Path, shortest_side: int) -> Image.Image:
 
 def open_pictures(path: str | Path, shortest_side: int, frames: int) -> list[Image.Image]:
     """The same, with up to `frames` key frames of a video, the middle one first."""
-    with explained():
+    with as_undecodable():
         pictures = _key_frames(path, frames) if is_video(path) else [_upright_still(path, shortest_side)]
         # Twice the size is left, so that the caller's own resampling loses nothing.
         return [picture.reduce(max(1, min(picture.size) // (2 * shortest_side))) for picture in pictures]
@@ -51,7 +51,7 @@ def open_pictures(path: str | Path, shortest_side: int, frames: int) -> list[Ima
 
 def open_as_stored(path: str | Path) -> Image.Image:
     """RGB at full size and with the orientation ignored, as CEDD is defined."""
-    with explained():
+    with as_undecodable():
         if is_video(path):
             return _key_frames(path, 1)[0]
         with _open_still(path, None) as picture:
@@ -59,7 +59,7 @@ def open_as_stored(path: str | Path) -> Image.Image:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def as_undecodable() -> Iterator[None]:
     """Decoders raise almost any kind of error on a damaged file. All become `UndecodableError`."""
     try:
         yield

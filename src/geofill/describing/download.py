@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from geofill.runtime.progress import notices, progress
 
 _CONNECT_S = 4
-_SILENCE_S = 10
+_READ_S = 10
 
 
 def download(repository: str, revision: str, name: str, part: range | None = None) -> Iterator[bytes]:
@@ -21,10 +21,10 @@ def download(repository: str, revision: str, name: str, part: range | None = Non
         raise OSError("HF_HUB_OFFLINE is set")
     hub = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
     address = f"{hub.rstrip('/')}/{repository}/resolve/{revision}/{name}"
-    patience = httpx2.Timeout(float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT") or _SILENCE_S), connect=_CONNECT_S)
+    timeout = httpx2.Timeout(float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT") or _READ_S), connect=_CONNECT_S)
     headers = {"Range": f"bytes={part.start}-{part.stop - 1}"} if part else {}
     try:
-        with httpx2.stream("GET", address, headers=headers, timeout=patience, follow_redirects=True) as response:
+        with httpx2.stream("GET", address, headers=headers, timeout=timeout, follow_redirects=True) as response:
             size = int(response.raise_for_status().headers.get("content-length", 0))
             notices.info("Downloading %s (%.0f MB), this once", repository, size / 1e6)
             done = 0

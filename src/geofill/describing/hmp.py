@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geofill.core.arrays import Matrix
-from geofill.describing.decode import UndecodableError, explained
+from geofill.describing.decode import UndecodableError, as_undecodable
 from geofill.describing.hmp_frames import Plane, dc_images
 
 _TEMPORAL_FORMS = 3**4
@@ -17,7 +17,7 @@ BINS = 75 * _TEMPORAL_FORMS
 
 def hmp(path: str | Path) -> Matrix:
     """6,075 shares that add up to 1. At most three frames are held at a time."""
-    with explained():
+    with as_undecodable():
         counts = count_patterns(dc_images(path))
     if not counts.any():
         raise UndecodableError("the video is blank")

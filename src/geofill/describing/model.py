@@ -65,10 +65,10 @@ def weights_in(folder: str, feature: Feature = "embedding") -> Path:
 @cache
 def session(feature: Feature, folder: str | None) -> Any:
     """The model, loaded once in each process."""
-    return inference.open_session(graph_file(folder, feature).read_bytes())
+    return inference.open_session(graph_file(feature, folder).read_bytes())
 
 
-def graph_file(folder: str | None, feature: Feature = "embedding") -> Path:
+def graph_file(feature: Feature, folder: str | None) -> Path:
     """Built on first use, from the weights in `folder` or else from a download."""
     if not inference.available():
         raise NoModelError("the picture models need ONNX Runtime, which is not installed; Intel Macs have none")

@@ -35,7 +35,7 @@ class Vectors:
         if model:
             from geofill.describing.model import weights_in
 
-            weights_in(model)
+            weights_in(model)  # refuses a wrong folder before any long work
 
     def possible(self, feature: Feature) -> Mask:
         return self.supplied(feature) | self._computable(feature)

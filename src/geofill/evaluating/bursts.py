@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from geofill.core.arrays import Rows
+from geofill.core.items import DATE_ONLY
 from geofill.placing.collection import Collection
 
 BURST_GAP_S = 3
@@ -15,24 +16,20 @@ _TWINS = (("path",), ("user", "shot"), ("moment", "lat", "lon"), ("id", "lat", "
 
 def twin_groups(collection: Collection) -> Rows:
     """A number for each row, shared by the files of one shot and by copies of an item, also in the reference."""
-    return _joined(len(collection.items), _twin_links(collection))
+    return _components(len(collection.items), _twin_links(collection))
 
 
-def burst_groups(collection: Collection, line: pl.DataFrame) -> Rows:
-    """As `twin_groups`, and shared by a burst too. `line` is the sessions."""
-    steps = line.hstack(collection.items.select("taken", "lat", "lon")[line["row"]])
+def burst_groups(collection: Collection, sessions: pl.DataFrame) -> Rows:
+    """As `twin_groups`, and shared by a burst too."""
+    steps = sessions.hstack(collection.items.select("taken", "lat", "lon")[sessions["row"]])
     gap = pl.col("seconds").diff()
     repeated = (pl.col("lat").diff() == 0) & (pl.col("lon").diff() == 0) & (gap <= REPEATED_FIX_S)
     links = (
-        steps.filter(_has_hour())
+        steps.filter(~DATE_ONLY)
         .with_columns(other=pl.col("row").shift())
         .filter(pl.col("session").diff() == 0, (gap <= BURST_GAP_S) | repeated)
     )
-    return _joined(len(collection.items), [*_twin_links(collection), links.select("row", "other")])
-
-
-def _has_hour() -> pl.Expr:
-    return pl.col("taken").str.len_bytes() > len("2024-01-31")
+    return _components(len(collection.items), [*_twin_links(collection), links.select("row", "other")])
 
 
 def _twin_links(collection: Collection) -> list[pl.DataFrame]:
@@ -40,12 +37,12 @@ def _twin_links(collection: Collection) -> list[pl.DataFrame]:
         *("id", "path", "shot", "lat", "lon"),
         row=pl.int_range(pl.len()),
         user=pl.Series(collection.users),
-        moment=pl.when(_has_hour()).then(pl.col("taken").str.head(19)),
+        moment=pl.when(~DATE_ONLY).then(pl.col("taken").str.head(19)),
     )
     return [items.drop_nulls(key).select("row", other=pl.col("row").first().over(key)) for key in _TWINS]
 
 
-def _joined(count: int, links: list[pl.DataFrame]) -> Rows:
+def _components(count: int, links: list[pl.DataFrame]) -> Rows:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -1,4 +1,4 @@
-"""Hides positions, runs every contender, and scores them side by side."""
+"""Hides positions, runs every estimator, and scores them side by side."""
 
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,7 @@ import polars as pl
 from geofill.core.arrays import Rows
 from geofill.evaluating import cautions
 from geofill.evaluating.choices import Hiding
-from geofill.evaluating.contenders import Contender
+from geofill.evaluating.estimators import Estimator
 from geofill.evaluating.hiding import ROUNDS, Plan, plan_hiding
 from geofill.evaluating.scores import errors_in_metres, score
 from geofill.evaluating.trial import run_trial
@@ -35,20 +35,20 @@ class Evaluation:
 
 
 def run_evaluation(
-    collection: Collection, contenders: list[Contender], hiding: Hiding, settings: Settings, *, haversine: bool
+    collection: Collection, estimators: list[Estimator], hiding: Hiding, settings: Settings, *, haversine: bool
 ) -> Evaluation:
-    line = sessions(collection, settings)
-    plan = plan_hiding(collection, line, hiding)
+    by_session = sessions(collection, settings)
+    plan = plan_hiding(collection, by_session, hiding)
     # Answers name their anchors by id, and a reference may use the same ids as the user's own items.
     own = pl.int_range(pl.len()) < collection.own
     ids = pl.when(own).then("id").otherwise(pl.format("reference row {}", pl.int_range(pl.len())))
     collection = replace(collection, items=collection.items.with_columns(id=ids))
     truth = collection.items[plan.scored]
 
-    tried = [(one, run_trial(collection, plan, one, each_alone=hiding.hide == "one")) for one in contenders]
+    tried = [(one, run_trial(collection, plan, one, each_alone=hiding.hide == "one")) for one in estimators]
     answers = {
-        contender.name: found.with_columns(truth["id"], error_m=errors_in_metres(found, truth, haversine=haversine))
-        for contender, found in tried
+        estimator.name: found.with_columns(truth["id"], error_m=errors_in_metres(found, truth, haversine=haversine))
+        for estimator, found in tried
     }
     notes = [
         *cautions.batch_tagging(collection, plan),
@@ -56,11 +56,11 @@ def run_evaluation(
         *cautions.shared_fixes(collection, plan),
     ]
     approximate = [
-        one.name for one in contenders if not (one.method in ("interpolate", "nearest") or one.by_vectors_alone)
+        one.name for one in estimators if not (one.method in ("interpolate", "nearest") or one.by_vectors_alone)
     ]
     if hiding.hide == "one" and approximate and len(np.unique(plan.groups[plan.scored])) > ROUNDS:
         notes.append(f"{', '.join(approximate)}: run in {ROUNDS} rounds, each of which hides every {ROUNDS}th burst.")
-    units, noun = _independent_units(collection, line, plan)
+    units, noun = _independent_units(collection, by_session, plan)
     if noun == "bursts":
         notes.append("There are too few users and sessions to resample, so the intervals are probably too narrow.")
     return summarise(answers, truth, units, noun, hidden=str(hiding), notes=notes, seed=hiding.seed)
@@ -87,13 +87,13 @@ def summarise(
     return Evaluation(hidden, f"{len(np.unique(units)):,} {noun}", scores, listed, truth, notes)
 
 
-def _independent_units(collection: Collection, line: pl.DataFrame, plan: Plan) -> tuple[Rows, str]:
+def _independent_units(collection: Collection, by_session: pl.DataFrame, plan: Plan) -> tuple[Rows, str]:
     """One person's errors go together, so resampling single items would promise too much."""
     users = collection.users[plan.scored]
     if len(np.unique(users)) >= _ENOUGH_USERS:
         return users, "users"
     session_of = -1 - collection.users  # a user's items without a time count as one session
-    session_of[line["row"].to_numpy()] = line["session"].to_numpy()
+    session_of[by_session["row"].to_numpy()] = by_session["session"].to_numpy()
     if len(np.unique(session_of[plan.scored])) >= _ENOUGH_SESSIONS:
         return session_of[plan.scored], "sessions"
     return plan.groups[plan.scored], "bursts"

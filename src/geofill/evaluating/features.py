@@ -25,14 +25,18 @@ def feature_names(typed: str, items: pl.DataFrame) -> list[str]:
 
 
 def rank_by_features(collection: Collection, names: list[str], depth: int) -> pl.DataFrame:
-    """By Euclidean distance. Combined features are scaled to the same spread, so that each has an equal say."""
+    """The `depth` nearest located items for each asked one, by Euclidean distance."""
     asked, known = collection.asked, np.flatnonzero(collection.located)
     pairs = [(_vectors(collection, name, asked), _vectors(collection, name, known)) for name in names]
-    if len(pairs) == 1:
-        return ranked_anchors(collection, asked, among(known, nearest(*pairs[0], depth, "l2")), "like")
+    queries, reference = pairs[0] if len(pairs) == 1 else _combined(pairs)
+    return ranked_anchors(collection, asked, among(known, nearest(queries, reference, depth, "l2")), "like")
+
+
+def _combined(pairs: list[tuple[Matrix, Matrix]]) -> tuple[Matrix, Matrix]:
+    """Several features' queries and references as one, each scaled to the same spread so that it weighs the same."""
     scaled = [(queries / (spread := _spread(reference)), reference / spread) for queries, reference in pairs]
     queries, reference = (np.hstack(side) for side in zip(*scaled, strict=True))
-    return ranked_anchors(collection, asked, among(known, nearest(queries, reference, depth, "l2")), "like")
+    return queries, reference
 
 
 def _vectors(collection: Collection, name: str, rows: Rows) -> Matrix:

@@ -31,20 +31,22 @@ class Plan:
             yield self.round_of == number, self.scored[self.round_of[self.scored] == number]
 
 
-def plan_hiding(collection: Collection, line: pl.DataFrame, hiding: Hiding) -> Plan:
-    """`line` is the sessions."""
+def plan_hiding(collection: Collection, sessions: pl.DataFrame, hiding: Hiding) -> Plan:
+    """Chooses the rows that each round hides. A burst is always hidden whole."""
     known = np.flatnonzero(collection.located[: collection.own])
     if not len(known):
         raise InputError("no item has a known position, so there is nothing to hide and score")
     # Two devices that shoot at the same moment are evidence for each other, not a burst.
-    groups = twin_groups(collection) if hiding.hide == "device" else burst_groups(collection, line)
-    timed = line.with_columns(group=groups[line["row"].to_numpy()]).filter(collection.located[line["row"].to_numpy()])
+    groups = twin_groups(collection) if hiding.hide == "device" else burst_groups(collection, sessions)
+    timed = sessions.with_columns(group=groups[sessions["row"].to_numpy()]).filter(
+        collection.located[sessions["row"].to_numpy()]
+    )
     random = np.random.default_rng(hiding.seed)
     round_of = np.full(len(groups), -1)
     if hiding.hide == "random":
         round_of[known[_drawn(groups[known], hiding.share, random)]] = 0
     elif hiding.hide == "one":
-        # Dealt out in order of time, so that a burst's neighbours are never hidden with it.
+        # Assigned in order of time, so that a burst's neighbours are never hidden with it.
         in_turn = pl.Series(np.r_[timed["group"].to_numpy(), groups[known]]).unique(maintain_order=True).to_numpy()
         turn = np.zeros(len(groups), np.int64)
         turn[in_turn] = np.arange(len(in_turn)) % ROUNDS

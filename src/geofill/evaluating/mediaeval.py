@@ -21,8 +21,8 @@ def score_runs(runs: list[Path], truth_file: Path, *, haversine: bool, seed: int
     for path in runs:
         run = read_placed(path)
         name = path.name if names_differ else str(path)
-        strangers = len(run.join(truth, on="id", how="anti"))
-        if strangers == len(run):
+        unknown = len(run.join(truth, on="id", how="anti"))
+        if unknown == len(run):
             raise InputError(f"{path}: none of its items is in {truth_file}")
         found = truth.select("id").join(run, on="id", how="left", maintain_order="left")
         answers[name] = found.with_columns(
@@ -32,8 +32,8 @@ def score_runs(runs: list[Path], truth_file: Path, *, haversine: bool, seed: int
         )
         if missing := found["lat"].null_count():
             notes.append(f"{name} has no position for {missing:,} of the {len(truth):,} items; they count as missed.")
-        if strangers:
-            notes.append(f"{name}: left out {strangers:,} that the ground truth does not have.")
+        if unknown:
+            notes.append(f"{name}: left out {unknown:,} that the ground truth does not have.")
     by_user = truth["user"].n_unique() > 1
     units = truth["user"].fill_null("").rank("dense").to_numpy() if by_user else np.arange(len(truth))
     noun = "users" if by_user else "items"

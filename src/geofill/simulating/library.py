@@ -11,16 +11,15 @@ from geofill.simulating.files import write_jpeg, write_mp4
 from geofill.simulating.journey import Journey
 from geofill.simulating.scenes import draw_scene, photograph
 
-CAMERA_AHEAD = timedelta(hours=2, minutes=7)
-
+_CAMERA_AHEAD = timedelta(hours=2, minutes=7)
 _HOTEL = (48.2052, 16.3665)
 _START = datetime(2024, 5, 4, tzinfo=timezone(timedelta(hours=2)))
 _SIGHTS_A_DAY = 14
 
 
-def make_library(folder: Path, *, camera_ahead: timedelta = CAMERA_AHEAD, seed: int = 0) -> pl.DataFrame:
+def make_library(folder: Path) -> pl.DataFrame:
     """Returns each file's `id` and true `lat` and `lon`. Files that are there already are left as they are."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     journey = _weekend(random)
     truth: list[tuple[str, float, float]] = []
     for sight, (arrived, left) in enumerate(journey.stops):
@@ -41,7 +40,7 @@ def make_library(folder: Path, *, camera_ahead: timedelta = CAMERA_AHEAD, seed: 
             if kind == "phone":
                 write_jpeg(path, picture, "Phone", taken, (lat, lon))
             elif kind == "camera":
-                write_jpeg(path, picture, "Camera", taken.replace(tzinfo=None) + camera_ahead)
+                write_jpeg(path, picture, "Camera", taken.replace(tzinfo=None) + _CAMERA_AHEAD)
             else:
                 write_mp4(path, picture, "Phone", taken)
     return pl.DataFrame(truth, ["id", "lat", "lon"], orient="row")

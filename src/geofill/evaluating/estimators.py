@@ -28,7 +28,7 @@ _METHOD_OF_COLUMN: dict[str, Method] = {"cedd": "cedd", "hmp": "hmp", "embedding
 
 
 @dataclass(frozen=True)
-class Contender:
+class Estimator:
     name: str
     answer: Callable[[Collection, int], pl.DataFrame]
     """`ANSWERS` for the asked rows: up to so many each, best first."""
@@ -45,9 +45,9 @@ class Contender:
         return self.method in ("auto", "interpolate", "nearest", "reachable")
 
 
-def choose_contenders(
+def choose_estimators(
     items: pl.DataFrame, settings: Settings, methods: Sequence[Any], features: Sequence[str], without: Sequence[str]
-) -> list[Contender]:
+) -> list[Estimator]:
     """With none named: `auto`, and whatever else the items allow without decoding a picture."""
     if not (methods or features or without):
         methods = ["auto", *(["interpolate", "nearest"] if items["taken"].count() else [])]
@@ -61,12 +61,12 @@ def choose_contenders(
         kinds: tuple[Any, ...] = (*settings.without, *typed.split("+"))
         found.append(_of_method(f"auto without {typed}", replace(settings, method="auto", without=kinds)))
     for typed in features:
-        found.append(Contender(f"feature {typed}", partial(_by_features, feature_names(typed, items))))
-    return list({contender.name: contender for contender in found}.values())
+        found.append(Estimator(f"feature {typed}", partial(_by_features, feature_names(typed, items))))
+    return list({estimator.name: estimator for estimator in found}.values())
 
 
-def _of_method(name: str, settings: Settings) -> Contender:
-    return Contender(name, partial(_by_method, settings), settings.method)
+def _of_method(name: str, settings: Settings) -> Estimator:
+    return Estimator(name, partial(_by_method, settings), settings.method)
 
 
 def _by_features(names: list[str], collection: Collection, depth: int) -> pl.DataFrame:
