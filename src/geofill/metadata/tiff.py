@@ -100,6 +100,8 @@ class Tiff:
         values = struct.unpack(f"{self.order}{count * len(code)}{code[0]}", value)
         if len(code) == 1:
             return values
+        if values[4:] == (0, 0):  # some cameras write 0/0 for an angle's seconds
+            values = values[:4]
         return tuple(map(int.__truediv__, values[::2], values[1::2], strict=False)) if all(values[1::2]) else ()
 
 

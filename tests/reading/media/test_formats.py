@@ -1,6 +1,7 @@
 import struct
 
 import pytest
+from PIL.TiffImagePlugin import IFDRational
 
 from tests.reading.media.making import box, keys, movie, photo, scanned, video, xmp
 
@@ -97,3 +98,11 @@ def test_damaged_exif_does_not_cost_a_file_its_xmp(tmp_path, suffix):
     path = photo(tmp_path / f"a.{suffix}", xmp=xmp((10, 20)))
     path.write_bytes(path.read_bytes().replace(b"MM\0*", b"??\0*", 1))
     assert scanned(tmp_path, "lat", "problem") == {path.name: (10, "its Exif block is damaged")}
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "webp"])
+def test_a_fix_whose_seconds_are_zero_over_zero_is_a_fix(tmp_path, suffix):
+    unknown = IFDRational(0, 0)
+    photo(tmp_path / f"a.{suffix}", at=(1, 1), gps={2: (48, 30, unknown), 4: (16, 15, unknown)})
+    photo(tmp_path / f"none.{suffix}", at=(1, 1), gps={2: (48, unknown, unknown), 4: (unknown,) * 3})
+    assert list(scanned(tmp_path, "lat", "lon", "source").values()) == [(48.5, 16.25, "fix"), (None, None, None)]

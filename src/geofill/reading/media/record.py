@@ -5,7 +5,7 @@ import math
 from geofill.core.flags import Flag
 from geofill.reading.media.tags import Problem
 
-READER = 6
+READER = 7
 """Raise it when a reader learns something, so that catalogued files are read again."""
 
 TEXTS = (

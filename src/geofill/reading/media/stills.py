@@ -85,4 +85,5 @@ def read_with_exiv2(data: Content) -> list[Tags]:
 
 
 def _value_of(datum: Any) -> bytes | tuple[float, ...]:
-    return numbers_in(datum.toString()) if datum.typeSize() > 1 else bytes(datum.value().data())
+    """As `Tiff.values` gives it, so without an angle's seconds of 0/0."""
+    return numbers_in(datum.toString().removesuffix(" 0/0")) if datum.typeSize() > 1 else bytes(datum.value().data())
