@@ -1,15 +1,15 @@
 """Works through many files in a pipeline, so that the cores never wait for the disk.
 
-Workers prepare checked copies, a thread flushes them, and this process alone journals and renames them.
+Workers prepare checked copies. In this process, threads flush them, the caller records them, and threads rename them.
 """
 
 import errno
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
-from itertools import chain, compress, starmap
+from itertools import batched, chain, compress, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ from geofill.writing.requests import Obstacle, Outcome, Result
 
 _FILES, _EXIFTOOL_FILES, _BYTES = 100, 10, 64 << 20  # a batch's copies take room on the disk until it is renamed
 _FEW_BATCHES = 4  # are done sooner than workers start
-_THREADS = 4  # Flushing a copy, and freeing the file that it replaces, mostly wait for the disk or the network.
+_PARTS = 4  # of a batch, on a thread each: flushing a copy and freeing the file that it replaces mostly wait
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
@@ -47,50 +47,67 @@ class Prepared(NamedTuple):
         )
 
 
+class Replaced(NamedTuple):
+    """How one task turned out."""
+
+    results: list[Result]
+    unused: list[Staged]
+    rebased: Entry | None
+
+
 def cause_of(error: OSError | Refusal) -> str:
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
-def prepare_all[Task](
+def replace_all[Task](
     prepare: Callable[[Task, ExifTool], Prepared],
     tasks: Sequence[Task],
     opens: Callable[[Task], Iterable[str]],
     folder: Path | None,
-) -> Generator[tuple[list[Task], list[Prepared]]]:
-    """Batches of tasks with their copies, which are safely on the disk. `opens` names a task's media files.
+    record: Callable[[list[Staged]], None] = lambda _: None,
+) -> Generator[tuple[list[Task], list[Replaced]]]:
+    """Batches of tasks whose copies have been put in place. `opens` names a task's media files.
 
     `folder` is the one that is held by `exclusive`; `None` if nothing will be written.
+    `record` gets each batch's copies once they are safely on the disk, and before they replace anything.
     """
     claim = Claim(folder, os.getpid())
     needs_tool = [any(suffix_of(path) in FORMATS for path in opens(task)) for task in tasks]
     plain = (task for task, needs in zip(tasks, needs_tool, strict=True) if not needs)
-    rest = (task for task, needs in zip(tasks, needs_tool, strict=True) if needs)
     crowded_out: list[Task] = []
 
     def with_room(batch: list[Task], prepared: list[Prepared]) -> tuple[list[Task], list[Prepared]]:
         fits = [each.results[0].obstacle is not Obstacle.DISK_FULL for each in prepared]
         crowded_out.extend(task for task, it_fits in zip(batch, fits, strict=True) if not it_fits)
-        return list(compress(batch, fits)), list(compress(prepared, fits))
+        return recorded(list(compress(batch, fits)), list(compress(prepared, fits)))
 
-    work = partial(_prepare_on_worker, prepare, claim)
-    # Closing it stops the workers, which must be done before their copies are cleared away.
-    with closing(map_batches(work, _batched(plain, opens, _FILES), few=_FEW_BATCHES)) as batches:
-        yield from starmap(with_room, _flushed_ahead(batches))
-    with claim.held() as handles, ExifTool(handles) as tool:
-        for batch in _batched(rest, opens, _EXIFTOOL_FILES):
-            yield with_room(batch, _flushed([prepare(task, tool) for task in batch]))
-        # The other copies had taken the room. One at a time, each needs only its own.
-        for task in crowded_out:
-            yield [task], _flushed([prepare(task, tool)])
+    def recorded(batch: list[Task], prepared: list[Prepared]) -> tuple[list[Task], list[Prepared]]:
+        record([staged for each in prepared for staged in each.staged])
+        return batch, prepared
+
+    def finished(batches: Iterable[tuple[list[Task], list[Prepared]]]) -> Iterator[tuple[list[Task], list[Replaced]]]:
+        return _one_ahead(threads, _put_in_place, starmap(with_room, _one_ahead(threads, _flushed, batches)))
+
+    # Leaving these blocks stops the workers and threads, which must be done before their copies are cleared away.
+    with ThreadPoolExecutor(2 * _PARTS) as threads:
+        work = partial(_prepare_on_worker, prepare, claim)
+        with closing(map_batches(work, _batched(plain, opens, _FILES), few=_FEW_BATCHES)) as batches:
+            yield from finished(batches)
+        with claim.held() as handles, ExifTool(handles) as tool:
+            for batch in _batched(compress(tasks, needs_tool), opens, _EXIFTOOL_FILES):
+                yield from finished([(batch, [prepare(task, tool) for task in batch])])
+            # The other copies had taken the room. One at a time, each needs only its own.
+            for task in crowded_out:
+                batch, prepared = recorded([task], _flushed([prepare(task, tool)]))
+                yield batch, _put_in_place(prepared)
 
 
-def put_all_in_place(batch: Sequence[Prepared]) -> list[tuple[list[Result], list[Staged]]]:
-    """For each task, the results as they turned out, and the copies that were not used."""
-    with ThreadPoolExecutor(_THREADS) as threads:
-        return list(chain.from_iterable(threads.map(lambda part: list(map(_put_in_place, part)), _parts_of(batch))))
+def _put_in_place(batch: Sequence[Prepared]) -> list[Replaced]:
+    return [Replaced(*_renamed(each), each.rebased) for each in batch]
 
 
-def _put_in_place(prepared: Prepared) -> tuple[list[Result], list[Staged]]:
+def _renamed(prepared: Prepared) -> tuple[list[Result], list[Staged]]:
+    """The results as they turned out, and the copies that were not used."""
     done = 0
     try:
         for staged in prepared.staged[1:]:
@@ -100,12 +117,14 @@ def _put_in_place(prepared: Prepared) -> tuple[list[Result], list[Staged]]:
             done += 1
     except (OSError, Refusal) as error:
         return prepared.failed(error).results, prepared.staged[done:]
-    with suppress(OSError):
-        return [
-            each._replace(stamp=file_stamp(each.target)) if each.outcome is Outcome.WRITTEN and each.target else each
-            for each in prepared.results
-        ], []
-    return prepared.results, []
+    return list(map(_stamped, prepared.results)) if done else prepared.results, []
+
+
+def _stamped(result: Result) -> Result:
+    if result.outcome is Outcome.WRITTEN and result.target:
+        with suppress(OSError):
+            return result._replace(stamp=file_stamp(result.target))
+    return result
 
 
 def _prepare_on_worker[Task](
@@ -115,19 +134,18 @@ def _prepare_on_worker[Task](
         return [prepare(task, tool) for task in batch]
 
 
-def _flushed_ahead[Batch](batches: Iterator[tuple[Batch, list[Prepared]]]) -> Iterator[tuple[Batch, list[Prepared]]]:
-    """Gives each batch once it is on the disk, while the next is being flushed."""
-    with ThreadPoolExecutor(_THREADS) as threads:
-        flushing = ((batch, threads.map(_flushed, _parts_of(prepared))) for batch, prepared in batches)
-        current = next(flushing, None)
-        while current:
-            (batch, parts), current = current, next(flushing, None)
-            yield batch, list(chain.from_iterable(parts))
-
-
-def _parts_of(batch: Sequence[Prepared]) -> list[Sequence[Prepared]]:
-    size = len(batch) // _THREADS + 1
-    return [batch[start : start + size] for start in range(0, len(batch), size)]
+def _one_ahead[Batch, Done](
+    threads: Executor, work: Callable[[Sequence[Prepared]], list[Done]], batches: Iterable[tuple[Batch, list[Prepared]]]
+) -> Iterator[tuple[Batch, list[Done]]]:
+    """Gives each batch when its `work` is done, while the threads go on with the next."""
+    started = (
+        (batch, threads.map(work, batched(prepared, len(prepared) // _PARTS + 1, strict=False)))
+        for batch, prepared in batches
+    )
+    current = next(started, None)
+    while current:
+        (batch, parts), current = current, next(started, None)
+        yield batch, list(chain.from_iterable(parts))
 
 
 def _flushed(prepared: Sequence[Prepared]) -> list[Prepared]:

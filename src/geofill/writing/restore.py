@@ -10,7 +10,7 @@ from geofill.metadata.errors import Refusal
 from geofill.runtime.progress import progress
 from geofill.storing.journal import Entry, Journal, Write, open_journal
 from geofill.writing import replacing
-from geofill.writing.batches import Prepared, prepare_all, put_all_in_place
+from geofill.writing.batches import Prepared, replace_all
 from geofill.writing.exiftool import ExifTool
 from geofill.writing.finding import Finder, Found, name_of, overlaps, path_of
 from geofill.writing.requests import Obstacle, Outcome, Result
@@ -60,14 +60,14 @@ def restore(plan: UndoPlan) -> list[Result]:
             for entry, path in files
             if path
         ]
-        work = prepare_all(_prepare, tasks, lambda task: [task.path], folder)
+        work = replace_all(_prepare, tasks, lambda task: [task.path], folder)
         with progress("Undoing", len(tasks)) as advance, closing(work):
-            for batch, prepared in work:
-                outcomes = [result for (result,), _ in put_all_in_place(prepared)]
+            for batch, replaced in work:
+                outcomes = [each.results[0] for each in replaced]
                 replacing.flush_folders(task.path for task in batch)
                 done = [
                     (task, each)
-                    for task, each, result in zip(batch, prepared, outcomes, strict=True)
+                    for task, each, result in zip(batch, replaced, outcomes, strict=True)
                     if result.outcome is not Outcome.FAILED and result.obstacle is not Obstacle.SUPERSEDED
                     if not _still_needed(write, folder, task.entry)
                 ]
