@@ -54,8 +54,8 @@ def restored(new: Content, difference: bytes) -> Iterator[bytes]:
 
 
 def _common_length(one: Content, at: int, other: Content, other_at: int) -> int:
-    """Strides on until a stride differs, and then halves that one."""
-    start, shift, size, overshot = at, other_at - at, _STRIDE, False
+    """Compares ever longer pieces until one differs, and starts again from there with short ones."""
+    start, shift, size = at, other_at - at, _STRIDE
     end = min(len(one), len(other) - shift)
     # Past the metadata, all the rest is the same. This finds so without a copy.
     if len(one) + shift == len(other) and isinstance(one, bytes) and one.endswith(memoryview(other)[other_at:]):
@@ -64,12 +64,11 @@ def _common_length(one: Content, at: int, other: Content, other_at: int) -> int:
         stop = at + size if at + size < end else end
         mine, theirs = one[at:stop], other[at + shift : stop + shift]
         if mine == theirs:
-            at = stop
-        elif stop - at > _STRIDE:
-            end, overshot = stop, True
+            at, size = stop, size * 2 if size < _CHUNK else size
+        elif size > _STRIDE:
+            size = _STRIDE
         else:
             return stop - start - ((int.from_bytes(mine) ^ int.from_bytes(theirs)).bit_length() + 7) // 8
-        size = max((end - at) // 2, _STRIDE) if overshot else min(size * 16, _CHUNK)
     return at - start
 
 
