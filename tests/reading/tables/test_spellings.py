@@ -1,3 +1,4 @@
+import calendar
 from datetime import UTC, datetime, timedelta, timezone
 
 import polars as pl
@@ -92,3 +93,11 @@ def test_degrees_minutes_and_seconds(degrees, minutes, centiseconds, side):
     expected = (degrees + minutes / 60 + seconds / 3600) * (1 if side == "N" else -1)
     written = [f"{degrees}°{minutes}′{seconds}″{side}", f"{side} {degrees} {minutes} {seconds}"]
     assert read_degrees(pl.Series(written), "NS").to_list() == pytest.approx([expected] * 2)
+
+
+def test_only_days_of_the_calendar_are_dates():
+    years = [*range(1896, 2030), 2100, 2400]
+    days = [(year, month, day) for year in years for month in range(14) for day in (0, 1, 10, 19, 28, 29, 30, 31, 32)]
+    read = read_times(pl.Series("taken", ["{}-{:02}-{:02}T10:00:00".format(*day) for day in days]))
+    real = [1 <= month <= 12 and 1 <= day <= calendar.monthrange(year, month)[1] for year, month, day in days]
+    assert read.is_not_null().to_list() == real

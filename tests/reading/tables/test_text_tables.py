@@ -1,5 +1,7 @@
 import bz2
+import csv
 import gzip
+import io
 import lzma
 import re
 
@@ -178,3 +180,27 @@ def test_padding_and_apostrophes_come_off_wherever_they_stand(rows, end):
         return re.sub(r"^'('*[\s=])", r"\1", cell.strip()) or None
 
     assert table.cells.drop("id").rows() == [(tidied(one), tidied(other)) for one, other in rows]
+
+
+@given(st.text('a,"\n', max_size=12))
+def test_cells_are_split_as_pythons_csv_splits_them(body):
+    try:
+        rows = list(csv.reader(io.StringIO(body), strict=True))
+    except csv.Error:
+        rows = None
+    names = [f"c{number}" for number in range(13)]
+    try:
+        table = split_rows("a.csv", f'a 5" title\n{",".join(names)}\n{body}'.encode(), Header(1, ",", names))
+    except InputError:
+        assert rows is None
+    else:
+        padded = ([cell.strip() or None for cell in row] + [None] * (13 - len(row)) for row in rows)
+        assert table.cells.rows() == [tuple(row) for row in padded if any(row)]
+
+
+def test_quoted_cells_may_span_the_blocks_that_are_checked():
+    long = "x," * 50_000
+    text = "id,title\n" + f'1,"{long}"\n' * 5
+    for more, titles in (("", []), ('2,5" tall\n3,6" wide\n', ['5" tall', '6" wide'])):
+        table = split_rows("a.csv", (text + more).encode(), Header(0, ",", ["id", "title"]))
+        assert table.cells["title"].to_list() == [long] * 5 + titles

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -77,11 +78,13 @@ def split_rows(name: str, data: bytes, header: Header) -> RawTable:
     """The rows below the header, as text without padding. An empty cell is null."""
     width = len(header.names)
     try:
-        cells = _read_cells(name, data, header)
+        with ThreadPoolExecutor(1) as beside:
+            may_be_untidy = beside.submit(_may_be_untidy, data, header.separator)
+            cells = _read_cells(name, data, header)
     except pl.exceptions.ComputeError, UnicodeDecodeError:
         _check_encoding(name, data)
         raise
-    untidy = _untidy_columns(cells) if _may_be_untidy(data, header.separator) else []
+    untidy = _untidy_columns(cells) if may_be_untidy.result() else []
     stripped = pl.col(untidy).str.strip_chars()
     cells = (
         cells.with_columns(pl.when(stripped != "").then(from_inert_text(stripped)).name.keep())
@@ -141,10 +144,15 @@ def _read_cells(name: str, data: bytes, header: Header) -> pl.DataFrame:
         start = data.find(b"\n", start) + 1 or len(data)
     quote: str | None = '"'
     skipped = header.line + 1
-    if header.separator == " " or b'"' in data or not skipped or data.startswith(b"x^"):
-        body = re.sub(rb"(?m)^ +| +$| +(?= )", b"", data[start:]) if header.separator == " " else data[start:]
-        body, quote = _with_plain_quotes(name, body, header)
-        data, skipped = b"\n" + body, 1  # so that a first row which looks like a compressed file's signature stays text
+    if header.separator == " ":
+        data, start, skipped = re.sub(rb"(?m)^ +| +$| +(?= )", b"", data[start:]), 0, 0
+    if not _has_plain_quotes(data, start, header.separator):
+        if header.separator == "\t":
+            quote = None
+        else:
+            data, skipped = _with_plain_quotes(name, data[start:], header), 0
+    if not skipped or data.startswith(b"x^"):  # so that what looks like a compressed file's signature stays text
+        data, skipped = b"\n" + data, skipped + 1
     return pl.read_csv(
         data,
         skip_lines=skipped,
@@ -173,13 +181,23 @@ def _tidy(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def _with_plain_quotes(name: str, body: bytes, header: Header) -> tuple[bytes, str | None]:
-    """Polars needs every quote to open or close a cell. Typed files also have inch marks, and spaces before quotes."""
-    edge = re.escape(header.separator).encode() + b"\n"
-    if b'"' not in body or re.fullmatch(b'(?:[^"]*+(?<![^%b])(?:"[^"]*+")++(?![^%b]))*+[^"]*+' % (edge, edge), body):
-        return body, '"'
-    if header.separator == "\t":
-        return body, None
+def _has_plain_quotes(data: bytes, start: int, separator: str) -> bool:
+    """Whether, from `start` on, every quote opens a cell, closes one or doubles another, as Polars needs."""
+    if data.find(b'"', start) < 0:
+        return True
+    codes, seen = np.frombuffer(data, np.uint8), 0
+    is_edge = np.isin(np.arange(256), list(f'{separator}\n"'.encode()))
+    for first in range(start, len(codes), _CACHED_BYTES):
+        quotes = first + np.flatnonzero(codes[first : first + _CACHED_BYTES] == ord('"'))
+        opening, closing = quotes[seen % 2 :: 2], quotes[1 - seen % 2 :: 2]
+        if not is_edge[codes.take(np.r_[opening - 1, closing + 1], mode="clip")].all():
+            return False
+        seen += len(quotes)
+    return seen % 2 == 0
+
+
+def _with_plain_quotes(name: str, body: bytes, header: Header) -> bytes:
+    """Typed files also have inch marks, and spaces before quotes."""
     rows = csv.reader(io.StringIO(body.decode()), delimiter=header.separator, skipinitialspace=True, strict=True)
     plain = io.StringIO()
     try:
@@ -187,4 +205,4 @@ def _with_plain_quotes(name: str, body: bytes, header: Header) -> tuple[bytes, s
     except csv.Error as error:
         line = header.line + 1 + rows.line_num
         raise InputError(f"{name}: a quote at or before line {line} is not closed where its cell ends") from error
-    return plain.getvalue().encode(), '"'
+    return plain.getvalue().encode()

@@ -46,10 +46,12 @@ def read_table(source: str | os.PathLike[str] | pl.DataFrame | Any) -> pl.DataFr
         columns += read_vectors(table)
         absent = (pl.lit(None, kind).alias(name) for name, kind in ITEMS.items())
         items = pl.DataFrame(height=table.cells.height).with_columns(absent).with_columns(columns)
-        items = items.with_columns(_absolute(items["path"], home), _sources(table, items))
+        items = items.with_columns(_absolute(items["path"], home))
+        source = _sources(table, items["source"])
     located = pl.col("lat").abs() + pl.col("lon").abs() > 0
     return items.with_columns(
-        pl.when(located).then(pl.col("lat", "lon", "source")).name.keep(),
+        pl.when(located).then(pl.col("lat", "lon")).name.keep(),
+        source=pl.when(located).then(source),
         accuracy_m=pl.when(located, pl.col("accuracy_m") > 0, pl.col("accuracy_m").is_finite()).then("accuracy_m"),
         media=_keywords(items["media"], _MEDIA),
         origin=_keywords(items["origin"], _ORIGINS),
@@ -73,7 +75,7 @@ def _texts(table: RawTable) -> list[pl.Series]:
         if name != "id" and (values := table.find(others)) is not None:
             text = _as_text(values)
             # A path must keep its exact spelling, as an id does. Elsewhere, é is é however macOS stored it.
-            if name != "path" and not _is_ascii(text) and text.str.contains(_DECOMPOSED).any():
+            if name != "path" and not _is_latin(text) and text.str.contains(_DECOMPOSED).any():
                 text = text.str.normalize("NFC")
             if name == "user":
                 _mention_lookalike_users(table.name, text)
@@ -81,8 +83,10 @@ def _texts(table: RawTable) -> list[pl.Series]:
     return found
 
 
-def _is_ascii(text: pl.Series) -> bool:
-    return text.str.len_chars().sum() == text.str.len_bytes().sum()
+def _is_latin(text: pl.Series) -> bool:
+    """Whether every character comes before the first accent, U+0300, which the bytes show sooner than a pattern."""
+    joined = (part.to_series().str.join("").cast(pl.Binary).item() for part in text.to_frame().iter_slices(20_000))
+    return all(np.frombuffer(part, np.uint8).max(initial=0) < "\u0300".encode()[0] for part in joined)
 
 
 def _as_text(values: pl.Series) -> pl.Series:
@@ -143,14 +147,13 @@ def _absolute(paths: pl.Series, home: str) -> pl.Series:
     return with_fallback(paths, tidy, lambda rest: pl.Series(list(map(os.path.normpath, rest))))
 
 
-def _sources(table: RawTable, items: pl.DataFrame) -> pl.Series:
-    stated = items["source"]
+def _sources(table: RawTable, stated: pl.Series) -> pl.Expr:
     if stated.null_count() == len(stated) and not estimated_rows(table).any():
-        return pl.repeat("fix", len(stated), eager=True).alias("source")
+        return pl.lit("fix")
     sources = refuse_unread(stated, _keywords(stated, _SOURCES), "is not fix, user or estimate")
     if (estimated := estimated_rows(table)).any():
         sources = sources.set(estimated & sources.is_null(), "estimate")
-    return sources.fill_null("fix")
+    return pl.lit(sources.fill_null("fix"))
 
 
 def estimated_rows(table: RawTable) -> pl.Series:
@@ -173,7 +176,7 @@ def _keywords(values: pl.Series, meanings: dict[str, str]) -> pl.Series:
 
 
 def _mention_lookalike_users(table: str, users: pl.Series) -> None:
-    spellings = users.drop_nulls().unique().sort()
+    spellings = users.unique().drop_nulls().sort()
     folded = spellings.str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .")
     if len(twins := folded.filter(folded.is_duplicated())):
         notices.warning("%s: %r and %r count as different users", table, *spellings.filter(folded == twins[0])[:2])

@@ -7,8 +7,11 @@ import polars as pl
 from geofill.reading.tables import names
 from geofill.reading.tables.raw import RawTable, refuse, with_fallback
 
+_DAY_OF_ANY_YEAR = r"(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31"
+_LEAP_YEAR = r"[0-9]{2}(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00"
+# The calendar costs a pattern nothing, where parsing the dates would be a second pass.
 _ISO = (
-    r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+    rf"^([0-9]{{4}}-({_DAY_OF_ANY_YEAR})|({_LEAP_YEAR})-02-29)"
     r"(T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])?)?$"
 )
 _SPELLED = (
@@ -62,13 +65,11 @@ def _as_iso(values: pl.Series) -> pl.Series:
     if values.dtype.is_nested():
         refuse(values, values.is_not_null(), "holds several values where one date belongs")
     text = values.cast(pl.String)
-    quick = _valid(text)
+    quick = _valid(_with_t(text) if _mostly(text, "^[-0-9]{10} ") else text)
     if quick.null_count() == text.null_count():
         return quick
     text = without_zero_dates(text)
-    quick = with_fallback(
-        text, quick, lambda rest: _valid(rest.str.replace(" ", "T", literal=True).str.strip_suffix(".0"))
-    )
+    quick = with_fallback(text, quick, lambda rest: _valid(_with_t(rest)))
     quick = with_fallback(text, quick, _from_numbers)
     if quick.null_count() == text.null_count():
         return quick
@@ -100,9 +101,13 @@ def _mostly(values: pl.Series, pattern: str) -> bool:
     return 2 * matches.sum() > len(matches)
 
 
+def _with_t(text: pl.Series) -> pl.Series:
+    """From the form that databases and pandas write: `2024-01-31 14:05:00.0`."""
+    return text.str.replace(" ", "T", literal=True).str.strip_suffix(".0")
+
+
 def _valid(text: pl.Series) -> pl.Series:
-    real_day = text.str.head(10).str.to_date("%Y-%m-%d", strict=False).is_not_null()
-    return text.set(~(real_day & text.str.contains(_ISO)), None)
+    return text.set(~text.str.contains(_ISO).fill_null(True), None)
 
 
 def _from_numbers(text: pl.Series) -> pl.Series:
