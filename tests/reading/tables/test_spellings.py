@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geofill.reading.tables.numbers import read_degrees
+from geofill.reading.tables.numbers import read_degrees, read_metres
 from geofill.reading.tables.raw import CellError
 from geofill.reading.tables.read import read_table
 from geofill.reading.tables.times import read_times, to_instants
@@ -101,3 +101,16 @@ def test_only_days_of_the_calendar_are_dates():
     read = read_times(pl.Series("taken", ["{}-{:02}-{:02}T10:00:00".format(*day) for day in days]))
     real = [1 <= month <= 12 and 1 <= day <= calendar.monthrange(year, month)[1] for year, month, day in days]
     assert read.is_not_null().to_list() == real
+
+
+@pytest.mark.parametrize(
+    ("written", "metres"),
+    [
+        (["1.000", "12,5", "2.345,5 m", "-1.200"], [1000, 12.5, 2345.5, -1200]),
+        (["1.000", "12.5"], [1, 12.5]),
+        (["0.125"], [0.125]),
+        (["1234.500"], [1234.5]),
+    ],
+)
+def test_beside_decimal_commas_a_point_parts_thousands_unless_the_column_says_otherwise(written, metres):
+    assert read_metres(pl.Series(written), decimal_comma=True).to_list() == metres

@@ -163,8 +163,8 @@ def test_a_short_row_of_yfcc100m_is_named(read):
 
 
 def test_a_row_of_units_is_no_item(tmp_path):
-    for row, ids in ((",(deg),(deg)", ["b"]), (",-,-", ["b"]), ("a,-,-", ["a", "b"])):
-        (tmp_path / "units.csv").write_text(f"id,lat,lon\n{row}\nb,1,2\n")
+    for row, ids in ((",(deg),(deg)", ["b"]), (",-,-", ["b"]), (",,,m", ["b"]), ("a,-,-", ["a", "b"])):
+        (tmp_path / "units.csv").write_text(f"id,lat,lon,accuracy\n{row}\nb,1,2\n")
         assert read_table(tmp_path / "units.csv")["id"].to_list() == ids
 
 

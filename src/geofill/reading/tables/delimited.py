@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from geofill.core.errors import InputError
-from geofill.reading.tables.names import DATE, KNOWN, LAT, LON, TAKEN, TIME
+from geofill.reading.tables.names import ACCURACY, DATE, KNOWN, LAT, LON, TAKEN, TIME
 from geofill.reading.tables.raw import RawTable, key_of
 from geofill.reading.unpacking import InputFile, read_whole
 from geofill.runtime.progress import notices
@@ -22,10 +22,11 @@ _HEADER_WITHIN_LINES, _HEAD_BYTES = 100, 1 << 18
 _CACHED_BYTES = 1 << 17  # fit in the processor's cache
 _SURELY_A_HEADER = 4  # known names
 _UNIT = re.compile(
-    r"[(\[]?(-|°.{0,5}|deg\D*|dec(imal|\.)\D*|dd?(\.d+)?|wgs.?84.*|utc|gmt|local\D*|iso.?8601|s|ms|sec\D*|date\D*|time\D*"
-    r"|[ymdhs]{1,4}([-/.: t][ymdhs]{1,4})+\D*)[)\]]?",
+    r"[(\[]?(-|°.{0,5}|deg\D*|dec(imal|\.)\D*|dd?(\.d+)?|wgs.?84.*|utc|gmt|local\D*|iso.?8601|m|s|ms|sec\D*"
+    r"|date\D*|time\D*|[ymdhs]{1,4}([-/.: t][ymdhs]{1,4})+\D*)[)\]]?",
     re.IGNORECASE,
 )
+_MEASURED = (*LAT, *LON, *ACCURACY, *TAKEN, *DATE, *TIME)
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -128,7 +129,7 @@ def _may_be_untidy(data: bytes, separator: str) -> bool:
 def _with_units_in_names(table: RawTable) -> RawTable:
     """A row of units under the header is no item. They join the names, where `UTC` and `ft` are looked for."""
     first = table.cells.row(0, named=True) if len(table.cells) else {}
-    measured = [cell for name, cell in first.items() if cell and key_of(name) in (*LAT, *LON, *TAKEN, *DATE, *TIME)]
+    measured = [cell for name, cell in first.items() if cell and key_of(name) in _MEASURED]
     if not measured or not all(_UNIT.fullmatch(cell) for cell in measured):
         return table
     if set(measured) == {"-"} and not all(_UNIT.fullmatch(cell) for cell in first.values() if cell):

@@ -7,6 +7,7 @@ from geofill.reading.tables import names
 from geofill.reading.tables.raw import RawTable, refuse, refuse_unread, with_fallback
 
 _DECIMAL = r"[0-9]{1,3}(?:\.[0-9]+)?"
+_DECIMAL_POINT = r"\.([0-9]{0,2}([^0-9]|$)|[0-9]{4})|([0-9]{4}|(^|[^0-9])0?)\."  # one that cannot part thousands
 _METRES_PER_UNIT = {"": 1.0, "m": 1.0, "km": 1000.0, "ft": 0.3048}
 
 
@@ -36,7 +37,9 @@ def read_degrees(values: pl.Series, hemispheres: str) -> pl.Series:
 
 
 def read_metres(values: pl.Series, *, decimal_comma: bool = False) -> pl.Series:
-    """`12.5`, `12,5 m` or `1,200.5`. The positions' own style, `decimal_comma`, settles what `1,200` means."""
+    """`12.5`, `12,5 m` or `1,200.5`. The positions' own style, `decimal_comma`, settles `1,200` and `1.200`."""
+    if decimal_comma and values.dtype == pl.String and not values.str.contains(_DECIMAL_POINT).any():
+        values = values.str.replace_all(".", "", literal=True)
 
     def careful(text: pl.Series) -> pl.Series:
         parts = _plain(text).str.replace_all(" ", "").str.extract_groups(r"^±?(?<n>[-+0-9.,]+)(?<unit>k?m|ft|)$")
