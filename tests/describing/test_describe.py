@@ -17,6 +17,7 @@ from geofill.describing.embedding import centre_of, pack, unpack
 from geofill.describing.graph import Precision
 from geofill.describing.model import MODELS, WEIGHTS
 from geofill.describing.source import Vectors
+from geofill.describing.supplied import Supplied
 from geofill.placing.sources.pictures import budget
 from geofill.runtime.inference import open_session
 from geofill.simulating.files import write_mp4
@@ -112,6 +113,14 @@ def test_supplied_vectors_of_the_wrong_length_are_refused_by_name(feature, lengt
     items = pl.DataFrame({"id": [f"item{n}" for n in lengths], feature: [[1.0] * n for n in lengths]})
     with pytest.raises(geofill.InputError, match=f"`{feature}` of item item{lengths[-1]} has {lengths[-1]} values"):
         Vectors(items)
+
+
+@pytest.mark.parametrize("kind", [pl.List(pl.Float64), pl.Array(pl.Float32, 2)])
+def test_supplied_vectors_come_in_the_order_asked_from_a_table_of_many_chunks(kind):
+    chunks = [[[0.0, 1.0], None], [], [[2.0, np.inf], [3.0, 4.0]], [[4.0, 5.0]]]
+    items = pl.concat([pl.DataFrame({"embedding": chunk}, {"embedding": kind}) for chunk in chunks], rechunk=False)
+    found = Supplied(items, "embedding").take(np.array([4, 1, 3, 0, 2, 4]))
+    np.testing.assert_array_equal(found, [[4, 5], [np.nan] * 2, [3, 4], [0, 1], [np.nan] * 2, [4, 5]])
 
 
 def test_edits_take_the_position_and_blanks_and_new_scenes_do_not(tmp_path, model, shared):

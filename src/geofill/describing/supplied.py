@@ -27,19 +27,19 @@ class Supplied:
         if len(wrong):
             row = int(wrong[0])
             raise InputError(f"`{feature}` of item {items['id'][row]} has {lengths[row]} values, not {self.length}")
-        self._column = column
+        # Polars would copy all the chunks into one for every gather.
+        self._chunks = column.get_chunks()
+        self._starts = np.cumsum([0, *map(len, self._chunks)])
 
     def take(self, rows: Rows) -> Matrix:
         """All NaN for a row without a vector, or with one that is not finite."""
-        present = self.present[rows]
-        if not present.any():
-            return np.full((len(rows), self.length), np.nan, np.float32)
-        found: Matrix = (
-            self._column.gather(rows[present]).cast(pl.Array(pl.Float32, self.length)).to_numpy(writable=True)
-        )
-        found[~np.isfinite(found.sum(axis=1))] = np.nan
-        if present.all():
-            return found
-        vectors = np.full((len(rows), self.length), np.nan, np.float32)
-        vectors[present] = found
+        vectors = np.empty((len(rows), self.length), np.float32)
+        vectors[~self.present[rows]] = np.nan
+        if len(places := np.flatnonzero(self.present[rows])):
+            places = places[np.argsort(rows[places])]
+            by_chunk = np.split(places, np.searchsorted(rows[places], self._starts[1:-1]))
+            for chunk, start, some in zip(self._chunks, self._starts, by_chunk, strict=False):
+                if len(some):
+                    vectors[some] = chunk.gather(rows[some] - start).cast(pl.Array(pl.Float32, self.length)).to_numpy()
+        vectors[~np.isfinite(vectors.sum(axis=1))] = np.nan
         return vectors

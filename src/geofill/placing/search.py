@@ -17,8 +17,7 @@ from geofill.runtime.progress import progress
 Allowed = Callable[[slice, slice], Mask]
 """Given a range of queries and a range of reference rows, says which pairs may match."""
 
-_QUERY_BLOCK = 512
-_REFERENCE_BLOCK = 2048
+_QUERY_BLOCK = _REFERENCE_BLOCK = 1024
 _RESCORED_BLOCK = 32
 
 

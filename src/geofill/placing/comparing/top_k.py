@@ -26,7 +26,9 @@ class TopK:
         """Takes a block of (queries, rows), in float32 or int32. Blocks come in the order of their rows."""
         k, width = self._best.shape[1], likeness.shape[1]
         worst = self._worst if likeness.dtype == np.float32 else self._worst.clip(-(2**31)).astype(np.int32)
-        better = likeness > worst
+        with np.errstate():
+            np.setbufsize(16)  # with its usual buffer, NumPy spends half of the time spreading `worst` over it
+            better = likeness > worst
         if allowed is not None:
             better &= allowed
         if width > 2 * k and np.count_nonzero(better) > 4 * self._best.size:
