@@ -20,10 +20,8 @@ from geofill.placing.timeline.timeline import Timeline
 _BEST_FIX_M = 10
 
 
-def auto(
-    collection: Collection, timeline: Timeline, settings: Settings, listed: int
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The estimates and up to `listed` ranked candidates of each, both by `row`."""
+def auto(collection: Collection, timeline: Timeline, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The estimates and the ranked candidates of each, both by `row`."""
     outliers = collection.items["id"].is_in(timeline.ignored["id"].implode()).to_numpy()
     collection = collection.hiding(outliers, collection.asked)
     shots = _shots(collection)
@@ -31,8 +29,8 @@ def auto(
     leading = replace(collection, only=leaders)
     belief = believe(context := Context(leading, timeline, settings))
     estimates = explain(belief, calibrated_radius(belief, context), context)
-    estimates = pl.concat([estimates, _located_twins(shots, collection, timeline, settings)], how="diagonal")
-    ranked = ranked_candidates(belief, leading, listed)
+    estimates = pl.concat([estimates, _of_located_shots(shots, collection, timeline, settings)], how="diagonal")
+    ranked = ranked_candidates(belief, leading, settings.candidates)
     return _for_each_file(estimates, shots), _for_each_file(ranked, shots)
 
 
@@ -54,22 +52,25 @@ def _shots(collection: Collection) -> pl.DataFrame:
     )
 
 
-def _located_twins(shots: pl.DataFrame, collection: Collection, timeline: Timeline, settings: Settings) -> pl.DataFrame:
+def _of_located_shots(
+    shots: pl.DataFrame, collection: Collection, timeline: Timeline, settings: Settings
+) -> pl.DataFrame:
     """The estimates of shots that have a located file: its position, as good as its fix."""
-    leaders = np.unique(shots["leader"].to_numpy())
-    rows = leaders[collection.located[leaders]]
+    leaders = shots["leader"].to_numpy()
+    rows = np.unique(leaders[collection.located[leaders]])
     accuracy_m = pl.max_horizontal("accuracy_m", AGED_M, _BEST_FIX_M)
-    twins = collection.items.select(pl.all().gather(rows)).hstack(
+    files = collection.items.select(pl.all().gather(rows)).hstack(
         timeline.moments.select("age_s", "age_is_dated")[rows]
     )
-    twins = twins.with_columns(row=rows, radius_m=(1.5 * accuracy_m).ceil())
+    files = files.with_columns(row=rows, radius_m=(1.5 * accuracy_m).ceil())
     rough = pl.col("radius_m") > settings.max_radius_m
     cause = pl.when(rough).then(CAUSES[Cause.ROUGH_FIX])
-    return twins.select(
+    return files.select(
         *("row", "lat", "lon", "radius_m"),
         status=pl.when(rough).then(pl.lit("unsure")).otherwise(pl.lit("confident")),
         score=1 / (1 + (pl.col("radius_m") / 3 / settings.max_radius_m) ** 2),
         cause=cause,
+        code=pl.when(rough).then(pl.lit(Cause.ROUGH_FIX, pl.Enum(Cause))),
         reason=pl.concat_str("the same shot as " + ITEM_NAME, cause, separator="; ", ignore_nulls=True),
         before="id",
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from geofill.core.arrays import Floats
+from geofill.core.arrays import Floats, Rows
 from geofill.core.geo import metres_between
 from geofill.placing.candidates import Kind
 from geofill.placing.collection import Collection
@@ -19,7 +19,7 @@ from geofill.placing.timeline.timeline import Basis
 from geofill.text.times import DAY_S, spell_error, spell_span
 
 _NOT_A_CAMERA = {"screenshot": "a screenshot", "scan": "a scan", "download": "a download or a forwarded copy"}
-_SUPPORTS = 0.15  # the least weight of a component that is named beside the chosen one
+_LEAST_SUPPORT = 0.15  # the least weight of a component that is named beside the chosen one
 _SETTLE = "--clock or --same-moment"
 _DEVICE, _COMPANION = pl.col("device"), pl.col("companion")
 CAUSES: dict[Cause, pl.Expr] = {
@@ -30,6 +30,7 @@ CAUSES: dict[Cause, pl.Expr] = {
     Cause.SAID_APART: pl.format(
         "{} was not with {}, as given; a --track of its own would place it", _DEVICE, _COMPANION
     ),
+    Cause.CONFLICT: pl.lit("its time and its picture or caption point to different places"),
     Cause.CLOCK: pl.lit(f"another error of its clock fits too; {_SETTLE} would settle it"),
     Cause.COMPANION: pl.format(
         "nothing shows that {} was with {} then; --together would settle it", _DEVICE, _COMPANION
@@ -82,25 +83,37 @@ def _reason() -> pl.Expr:
         pl.when(IS_TIMED).then("when"), decided, support, separator=", and ", ignore_nulls=True
     ).replace("", None)
     clock = pl.when(IS_TIMED & (evidence != Kind.COPY)).then("camera clock " + pl.col("error"))
-    whole = pl.concat_str(grounds, clock, "cause", separator="; ", ignore_nulls=True)
+    rival = pl.when((pl.col("code") == Cause.CONFLICT) & BY_TIME).then(pl.format(" ({})", "rival")).fill_null("")
+    whole = pl.concat_str(grounds, clock, pl.col("cause") + rival, separator="; ", ignore_nulls=True)
     return pl.when(pl.col("lat").is_null()).then("cause").otherwise(whole)
 
 
 def _winners(belief: Belief, collection: Collection) -> pl.DataFrame:
-    """The `evidence` and `why` of the chosen candidate, and the picture or caption that best `support`s it."""
-    mixture, candidates, items = belief.mixture, belief.candidates, np.arange(len(belief.chosen))
-    if not candidates:
-        return pl.DataFrame(schema=dict.fromkeys(("evidence", "why", "support"), pl.String)).clear(len(items))
-    item, component = np.nonzero(mixture.weight > _SUPPORTS)
-    found, best = mixture[item, component], np.full(len(items), -1)
-    agrees = (found.background > 0) & (metres_between(found.points, belief.points[item]) < 3 * found.spread)
-    heaviest_last = np.flatnonzero(agrees)[np.argsort(found.weight[agrees], kind="stable")]
-    best[item[heaviest_last]] = component[heaviest_last]
-    chosen, supporter = (
-        as_seen_from(candidates[mixture.at(component).candidate], pl.Series(collection.asked), collection)
-        for component in (belief.chosen, best)
+    """The chosen candidate's `evidence` and `why`, and the picture or caption that is its `support` or its `rival`."""
+    mixture, count = belief.mixture, len(belief.chosen)
+    if not belief.candidates:
+        return pl.DataFrame(schema=dict.fromkeys(("evidence", "why", "support", "rival"), pl.String)).clear(count)
+
+    def described(items: Rows, components: Rows) -> pl.DataFrame:
+        candidates = belief.candidates[mixture[items, components].candidate]
+        return as_seen_from(candidates, pl.Series(collection.asked[items]), collection)
+
+    def heaviest(items: Rows, components: Rows, *, agreeing: bool) -> pl.Series:
+        """The `why` of each item's heaviest of these components that is no part of the prior."""
+        found = mixture[items, components]
+        agrees = metres_between(found.points, belief.points[items]) < 3 * found.spread
+        kept = np.flatnonzero((found.background > 0) & (agrees == agreeing))
+        kept = kept[np.argsort(found.weight[kept], kind="stable")][::-1]
+        kept = kept[np.unique(items[kept], return_index=True)[1]]
+        whys = described(items[kept], components[kept])["why"]
+        return pl.repeat(None, count, dtype=pl.String, eager=True).scatter(items[kept], whys)
+
+    return described(np.arange(count), belief.chosen).select(
+        "evidence",
+        "why",
+        support=heaviest(*np.nonzero(mixture.weight > _LEAST_SUPPORT), agreeing=True),
+        rival=heaviest(*np.nonzero(belief.conflicts[:, None] & (mixture.weight > 0)), agreeing=False),
     )
-    return chosen.select("evidence", "why", support=pl.when(pl.Series(best >= 0)).then(supporter["why"]))
 
 
 def as_seen_from(candidates: pl.DataFrame, rows: pl.Series, collection: Collection) -> pl.DataFrame:

@@ -11,12 +11,10 @@ from geofill.placing.placement import DETAILED_ESTIMATES, RANKED_CANDIDATES, TIM
 from geofill.placing.settings import Method, Settings
 from geofill.placing.timeline.timeline import CLOCKS, IGNORED, Timeline
 
-_NO_SESSION = "no position is known in its session"
+_BY_TIME: tuple[Method, ...] = ("interpolate", "nearest", "reachable")
 _NO_PICTURE = "it has no picture or vector, or no located item has one"
 _WHY_UNPLACED: dict[Method, str] = {
-    "interpolate": _NO_SESSION,
-    "nearest": _NO_SESSION,
-    "reachable": _NO_SESSION,
+    **dict.fromkeys(_BY_TIME, "no position is known in its session"),
     "cedd": _NO_PICTURE,
     "pictures": _NO_PICTURE,
     "hmp": "it has no video or vector, or no located item has one",
@@ -25,10 +23,8 @@ _WHY_UNPLACED: dict[Method, str] = {
 }
 
 
-def place(
-    collection: Collection, settings: Settings, timeline: Timeline | None = None, *, ranks: bool = True
-) -> Placement:
-    """`auto` builds the timeline unless it is given one. Without `ranks` it spares the work of listing candidates."""
+def place(collection: Collection, settings: Settings, timeline: Timeline | None = None) -> Placement:
+    """`auto` builds the timeline unless it is given one."""
     # Each method is imported only when it runs: some of them load large libraries.
     if settings.method != "auto":
         ranking = import_module(f"geofill.placing.baselines.{settings.method}").rank(collection, settings)
@@ -45,7 +41,7 @@ def place(
     from geofill.placing.timeline.build import build_timeline
 
     timeline = timeline or build_timeline(collection, settings)
-    estimates, ranked = auto(collection, timeline, settings, settings.candidates * ranks)
+    estimates, ranked = auto(collection, timeline, settings)
     return Placement(
         _completed(estimates, collection, "auto"),
         _by_id(ranked, collection),
@@ -69,7 +65,7 @@ def _first_ranked(ranking: pl.DataFrame, collection: Collection, method: Method)
     problems = collection.vectors.problems()
     problem = pl.col("row").replace_strict(problems, default=None, return_dtype=pl.String)
     unplaced = pl.col("lat").is_null()
-    no_time = pl.when(collection.items["taken"].gather(asked["row"]).is_null() & (_WHY_UNPLACED[method] == _NO_SESSION))
+    no_time = pl.when(collection.items["taken"].gather(asked["row"]).is_null() & (method in _BY_TIME))
     cause = pl.coalesce(
         problem,
         collection.items["problem"].gather(asked["row"]),

@@ -18,7 +18,7 @@ class Settings:
     session_gap_s: float = 4 * 3600
     max_radius_m: float = 1000
     candidates: int = 5
-    """How many ranked candidates to keep for each item."""
+    """How many ranked candidates to keep for each item. With 0, `auto` spares the work of listing them."""
 
     rules: Rules = field(default_factory=Rules)
     without: tuple[Evidence, ...] = ()
@@ -40,6 +40,9 @@ class Settings:
             if value not in get_args(allowed):
                 raise InputError(f"{name} must be one of {', '.join(get_args(allowed))}, not {value!r}")
         sizes = {"session gap": self.session_gap_s, "max radius": self.max_radius_m, "reach": self.reach_m}
-        for name, size in (sizes | {"candidates": self.candidates, "neighbours": self.neighbours}).items():
+        sizes["neighbours"] = self.neighbours
+        if self.candidates or self.method != "auto":
+            sizes["candidates"] = self.candidates
+        for name, size in sizes.items():
             if size is not None and not 0 < size < float("inf"):
                 raise InputError(f"{name} must be a number above 0, not {size}")

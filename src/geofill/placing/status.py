@@ -33,6 +33,7 @@ class Cause(StrEnum):
     NO_ANCHORS = auto()
     NOT_A_CAMERA = auto()
     SAID_APART = auto()
+    CONFLICT = auto()
     CLOCK = auto()
     COMPANION = auto()
     CLOCK_AND_COMPANION = auto()
@@ -79,6 +80,7 @@ def assess(belief: Belief, radius_m: Floats, evidence: pl.Series, context: Conte
             "far_off": 1 - not_far_off,
             "blunder": 1 - no_blunder,
             "settled_radius_m": belief.settled_radius_m,
+            "conflict": belief.conflicts,
             "away_s": away_s,
         },
         nan_to_null=True,
@@ -91,6 +93,7 @@ def assess(belief: Belief, radius_m: Floats, evidence: pl.Series, context: Conte
         strength=_strength(belief, context.settings),
         anchored=bool(context.collection.located.any()) or not context.timeline.track_points.is_empty(),
         said_apart=context.timeline.clocks["apart"].gather(moments["stretch"]),
+        has_companion=context.timeline.clocks["companion"].gather(moments["stretch"]).is_not_null(),
     )
     unplaced = pl.col("lat").is_null() | (pl.col("problem").is_not_null() & IS_GUESS)
     facts = facts.with_columns(pl.when(~unplaced).then(pl.col("lat", "lon", "radius_m", "score")))
@@ -106,6 +109,7 @@ def _cause(max_radius_m: float) -> pl.Expr:
     clock, companion = pl.col("clock_doubt_s") > _CLOCK_IN_DOUBT_S, pl.col("together") < _COMPANION_IN_DOUBT
     long_gap = (pl.col("away_s") > LONG_AWAY_S).fill_null(True)
     shaky = wide | far_off | (pl.col("blunder") > _BLUNDER_CHANCE)
+    in_doubt, named = wide | far_off | (shaky & (clock | companion)), companion & pl.col("has_companion")
     # A question is asked only where its answer would make the estimate confident.
     answerable = shaky & (pl.col("settled_radius_m") <= max_radius_m) & ~long_gap
     only_scenery = (evidence == Kind.SCENERY) & ~pl.col("anchored")
@@ -114,9 +118,10 @@ def _cause(max_radius_m: float) -> pl.Expr:
         Cause.NO_ANCHORS: unplaced | (only_scenery & (pl.col("radius_m") > NOT_KNOWN_BEYOND_M)),
         Cause.NOT_A_CAMERA: pl.col("origin").is_not_null() & ~_BY_CONTENT,
         Cause.SAID_APART: pl.col("said_apart") & wide & pl.col("away_s").is_null(),
-        Cause.CLOCK_AND_COMPANION: answerable & clock & companion,
+        Cause.CONFLICT: in_doubt & pl.col("conflict"),
+        Cause.CLOCK_AND_COMPANION: answerable & clock & named,
         Cause.CLOCK: answerable & clock,
-        Cause.COMPANION: answerable & companion,
+        Cause.COMPANION: answerable & named,
         Cause.NO_TIME: IS_GUESS,
         Cause.ADRIFT: wide & pl.col("stretch").is_not_null() & (pl.col("away_s") > ZONES_S),
         Cause.NOTHING_NEAR: (evidence == Kind.USUAL) & ~IS_TIMED,
@@ -125,7 +130,7 @@ def _cause(max_radius_m: float) -> pl.Expr:
         Cause.SPARSE_ANCHORS: wide & IS_TIMED,
         Cause.VAGUE_CONTENT: wide,
         Cause.WEAK_CONTENT: long_gap & (pl.col("strength") < _STRONG),
-        Cause.DISTANT_RIVAL: far_off | (shaky & (clock | companion)),
+        Cause.DISTANT_RIVAL: in_doubt,
     }
     return pl.coalesce(pl.when(applies).then(pl.lit(cause, pl.Enum(Cause))) for cause, applies in causes.items())
 

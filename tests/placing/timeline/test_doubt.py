@@ -125,8 +125,8 @@ def test_a_fix_that_its_gps_time_shows_to_be_old_is_a_rough_anchor(tmp_path):
 @pytest.mark.parametrize(("accuracy_m", "status"), [(None, "confident"), (30, "confident"), (4500, "unsure")])
 def test_a_twin_is_as_sure_as_the_fix(accuracy_m, status):
     columns = {"lat": [48.2, None], "lon": [16.37, None], "accuracy_m": pl.Series([accuracy_m, None], dtype=pl.Float64)}
-    (found,) = geofill.locate(pl.DataFrame(columns).with_columns(shot=pl.lit("a"))).to_dicts()
-    assert found["status"] == status
+    (found,) = geofill.explain(pl.DataFrame(columns).with_columns(shot=pl.lit("a"))).estimates.to_dicts()
+    assert (found["status"], found["code"]) == (status, "rough_fix" if status == "unsure" else None)
     assert found["radius_m"] >= (accuracy_m or 10)
     assert metres_between(points_of(pl.DataFrame([found])), to_points(48.2, 16.37)) < 1
 
@@ -155,3 +155,25 @@ def test_an_answer_far_from_a_track_does_not_cite_it(tmp_path):
     estimates, _ = place(reset.with_columns(tags=pl.lit("Beijing")), track=Walks(days=1).gpx(tmp_path / "walk.gpx"))
     assert estimates["place"].item().endswith("China")
     assert "walk.gpx" not in estimates["reason"].item()
+
+
+def test_a_look_alike_against_a_track_is_not_blamed_on_the_clock(tmp_path):
+    looks = np.random.default_rng(0).normal(size=(3000, 64)).astype(np.float32)
+    others = pl.DataFrame({"lat": 48.23 + np.arange(3000) / 1000, "lon": 16.39, "embedding": looks})
+    tables = (
+        photos("camera", [52]).with_columns(embedding=looks[:1]),
+        others.with_columns(id=pl.format("old-{}", "lat")),
+    )
+    log = track(tmp_path, range(0, 121, 20))
+    assert not place(*tables, track=log, clock="camera=0")[0]["confident"].any()
+    (found,) = place(*tables, track=log)[0].to_dicts()
+    assert (found["code"], found["question"]) == ("conflict", None)
+    assert found["reason"].endswith("point to different places (all but the same picture as old-48.23)")
+
+
+def test_a_phone_that_is_days_away_casts_no_doubt_on_a_cameras_own_fixes():
+    own = photos("old", [0, 30, 100, 130], at=[0, 30, 100, 130]), photos("old", [15, 60, 70, 115])
+    alone, _ = place(*own, without="places")
+    beside, _ = place(*own, photos("phone", [4000, 4010], at=[1, 2]), without="places")
+    assert beside["radius_m"].to_list() == pytest.approx(alone["radius_m"].to_list(), rel=0.01)
+    assert beside["question"].null_count() == len(beside)

@@ -84,9 +84,9 @@ def run_placing(
     kept = is_auto and repeatable and bool(subject.names)
     fingerprint = fingerprint_of([loaded.items, loaded.tracks, reference], options, decisions) if kept else ""
     reused = earlier if earlier and earlier.fingerprint == fingerprint else None
-    placement = (
-        _placement_of(reused.results) if reused else _placed(loaded, options, decisions, reference, ranks or kept)
-    )
+    unlisted = is_auto and not (ranks or kept)
+    placing = replace(options, settings=replace(options.settings, candidates=0)) if unlisted else options
+    placement = _placement_of(reused.results) if reused else _placed(loaded, placing, decisions, reference)
 
     if is_auto and not trial and said.statements != said.stored:
         save_statements(said.stored, said.statements, loaded.items, said.outdated)
@@ -113,12 +113,9 @@ def collect_decided(
     )
 
 
-def _placed(
-    loaded: Loaded, options: RunOptions, decisions: Decisions, reference: pl.DataFrame, ranks: bool
-) -> Placement:
+def _placed(loaded: Loaded, options: RunOptions, decisions: Decisions, reference: pl.DataFrame) -> Placement:
     def place_all(items: pl.DataFrame, timeline: Timeline | None) -> Placement:
-        collection = collect_decided(items, loaded, options, decisions, reference)
-        return place(collection, options.settings, timeline, ranks=ranks)
+        return place(collect_decided(items, loaded, options, decisions, reference), options.settings, timeline)
 
     placement = place_all(loaded.items, None)
     if decisions.pins.is_empty() or options.settings.method != "auto":

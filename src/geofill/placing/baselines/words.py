@@ -23,4 +23,4 @@ def _best(scored: pl.DataFrame, count: int) -> pl.DataFrame:
         .unique(["row", pl.col("lat").round(4), pl.col("lon").round(4)], keep="first", maintain_order=True)
         .with_columns(rank=pl.int_range(1, pl.len() + 1).over("row"))
     )
-    return ranked.filter(pl.col("rank") <= max(count, 1)).select(*RANKING).cast(RANKING)
+    return ranked.filter(pl.col("rank") <= count).select(*RANKING).cast(RANKING)

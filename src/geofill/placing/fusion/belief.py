@@ -6,7 +6,7 @@ from functools import cache, partial, reduce
 import numpy as np
 import polars as pl
 
-from geofill.core.arrays import Floats, Rows
+from geofill.core.arrays import Floats, Mask, Rows
 from geofill.core.geo import points_of, to_degrees
 from geofill.placing.candidates import CANDIDATES, Kind
 from geofill.placing.context import Context
@@ -14,12 +14,12 @@ from geofill.placing.fusion.decision import decide, radius_holding
 from geofill.placing.fusion.mixture import Mixture, product
 from geofill.placing.fusion.pool import Pool
 from geofill.placing.fusion.pseudo_anchors import with_sequence
+from geofill.placing.fusion.settled import Settled
 from geofill.placing.sources.base import Query, Role, Source
 from geofill.placing.sources.registry import SOURCES
 
 _COMPONENTS = 8  # kept of all that the likelihoods say together
 _NEGLIGIBLE = 0.005
-_LEAST_DOUBT = 0.025  # less widens a radius by under a fifth, and makes no estimate unsure by itself
 _BOUNDED = 0.1  # with more probability unassigned, an item could be anywhere
 _SUREST = 0.995
 _TRUST_NO_CAMERA = 0.5  # a download's or a scan's time is not when the scene was seen
@@ -36,6 +36,8 @@ class Belief:
     """What each source but the prior said on its own."""
     settled_radius_m: Floats
     """The radius that time alone would give if the clock and the companion were known."""
+    conflicts: Mask
+    """Even then, its picture or caption would point elsewhere."""
     chosen: Rows
     """The component whose centre is the answer."""
     points: Floats
@@ -46,41 +48,46 @@ class Belief:
 
 def believe(context: Context) -> Belief:
     asked, pool, proposed = context.collection.asked, Pool(context.collection.asked), CANDIDATES.to_frame()
-    sources = [source for source in SOURCES if source.name not in context.settings.without]
+    prior = _prior(context, pool)
+    known, settled = cache(partial(_known, prior, asked)), Settled(prior, pool)
+    settled_radius_m, conflicts = settled.radius_m(), np.zeros(len(asked), bool)
 
-    unknown = Query(context, partial(_known, pool.add(proposed), asked), proposed)
-    mixture = pool.add(pl.concat([proposed, *(source.propose(unknown) for source in _with(Role.PRIOR, sources))]))
-    mixture.weight[:] /= np.where(mixture.undecided < _NEGLIGIBLE, 1 - mixture.undecided, 1)
-    mixture.weight[context.collection.items["origin"].gather(asked).is_not_null().to_numpy()] *= _TRUST_NO_CAMERA
-    known, settled_radius_m = cache(partial(_known, mixture, asked)), _settled_radius(mixture, pool)
-    untimed = ~mixture.weight.any(axis=1)
-
-    likelihoods = []
-    for source in _with(Role.LIKELIHOOD, sources):
+    mixture, likelihoods = prior, []
+    for source in _sources(Role.LIKELIHOOD, context):
         if len(found := source.propose(Query(context, known, proposed))):
             likelihoods.append(_as_likelihood(found, context, pool))
             proposed = pl.concat([proposed, found.select(*CANDIDATES)])
     if likelihoods:
         content = reduce(product, likelihoods).strongest(_COMPONENTS)
+        conflicts = settled.conflicts(content, context.settings.max_radius_m)
         if "sequence" in context.settings.without:
-            mixture = product(mixture, content)
+            mixture = product(prior, content)
         else:
-            mixture = with_sequence(mixture, content, known()["radius_m"].to_numpy(), context, pool)
+            mixture = with_sequence(prior, content, known()["radius_m"].to_numpy(), context, pool)
 
-    for source in _with(Role.REFINEMENT, sources):
+    for source in _sources(Role.REFINEMENT, context):
         if len(found := source.propose(Query(context, partial(_known, mixture, asked), proposed))):
             mixture, proposed = _refined(mixture, found, pool), pl.concat([proposed, found.select(*CANDIDATES)])
 
-    for source in _with(Role.FALLBACK, sources):
-        if (mixture.undecided > _NEGLIGIBLE).any() and len(
-            found := source.propose(Query(context, partial(_known, mixture, asked), proposed))
-        ):
+    for source in _sources(Role.FALLBACK, context):
+        if not (mixture.undecided > _NEGLIGIBLE).any():
+            break
+        if len(found := source.propose(Query(context, partial(_known, mixture, asked), proposed))):
             mixture = (pool.add_for_all(found) if found["row"].null_count() else pool.add(found)).filling(mixture)
-    return Belief(mixture, pool, proposed, settled_radius_m, *decide(mixture, untimed))
+    return Belief(mixture, pool, proposed, settled_radius_m, conflicts, *decide(mixture, ~prior.weight.any(axis=1)))
 
 
-def _with(role: Role, sources: list[Source]) -> list[Source]:
-    return [source for source in sources if source.role is role]
+def _sources(role: Role, context: Context) -> list[Source]:
+    return [source for source in SOURCES if source.role is role and source.name not in context.settings.without]
+
+
+def _prior(context: Context, pool: Pool) -> Mixture:
+    asked, nothing = context.collection.asked, CANDIDATES.to_frame()
+    query = Query(context, partial(_known, pool.add(nothing), asked), nothing)
+    prior = pool.add(pl.concat([nothing, *(source.propose(query) for source in _sources(Role.PRIOR, context))]))
+    prior.weight[:] /= np.where(prior.undecided < _NEGLIGIBLE, 1 - prior.undecided, 1)
+    prior.weight[context.collection.items["origin"].gather(asked).is_not_null().to_numpy()] *= _TRUST_NO_CAMERA
+    return prior
 
 
 def _known(mixture: Mixture, asked: Rows) -> pl.DataFrame:
@@ -95,17 +102,6 @@ def _known(mixture: Mixture, asked: Rows) -> pl.DataFrame:
     return pl.DataFrame(
         {"row": asked, "lat": lat, "lon": lon, "radius_m": radius_m, "reach_m": reach_m}, nan_to_null=True
     )
-
-
-def _settled_radius(prior: Mixture, pool: Pool) -> Floats:
-    """NaN for an item without doubt."""
-    is_main = ~pool.of_kinds(prior, Kind.CLOCK, Kind.COMPANION)
-    radius_m, total = np.full(len(prior.weight), np.nan), prior.weight.sum(axis=1, where=is_main)
-    doubted = np.flatnonzero((total > 0) & (total < 1 - _LEAST_DOUBT))
-    main = prior[doubted]
-    main.weight[:] *= is_main[doubted] / total[doubted, None]
-    radius_m[doubted] = decide(main).radius_m
-    return radius_m
 
 
 def _refined(mixture: Mixture, candidates: pl.DataFrame, pool: Pool) -> Mixture:

@@ -48,7 +48,9 @@ def form_trails(solution: Solution, first_trail: int) -> FormedTrails:
     wrong = (1 - prior.RIGHT) * (1 - pl.col("share")) ** prior.SET_BY_GPS
     # An unproven companion is only a guess, and a poor one against the device's own fixes.
     own_suffices = (own_gap <= pl.max_horizontal(_OWN_SUFFICES_S, 3 * pl.col("gap_s"))) | (pl.col("related") < 0.1)
+    out_of_reach = (pl.col("gap_s") > pl.max_horizontal(prior.ZONES_S, own_gap)) & own_gap.is_not_null()
     episodes = episodes.with_columns(
+        together * ~out_of_reach,
         own_suffices=own_gap.is_not_null() & own_suffices,
         probability=pl.col("probability") * pl.when("unchecked").then(prior.RIGHT / (prior.RIGHT + wrong)).otherwise(1),
     ).with_columns(borrows=(pl.col("role") < Role.APART) & ((together >= 0.5) | ~pl.col("own_suffices")))
