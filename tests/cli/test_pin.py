@@ -129,3 +129,9 @@ def test_the_new_sidecar_of_an_undated_photo_needs_no_completing(tmp_path, run):
     geofill.pin(tmp_path, "47.1,15.4")
     preview = run("write", tmp_path, "--dry-run").stdout
     assert ("To move" in preview, "To complete" in preview) == (True, False)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_a_broken_link_is_not_counted_as_pinned(album):
+    (album / "broken.jpg").symlink_to("nowhere")
+    assert len(geofill.pin(album, "48.2,16.4")) == len(geofill.pin(album)) == 3

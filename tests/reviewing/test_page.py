@@ -67,6 +67,7 @@ def test_keyboard_alone_places_a_session_by_name_and_undoes_it(page, serve, libr
     page.keyboard.type("Siena")
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Place 3 photos in Siena")).to_be_visible()
+    expect(page.get_by_label("Search for a place")).to_have_value("Siena, Tuscany, Italy")
     page.keyboard.press("Enter")
     expect_state(page, "other0.jpg", "Placed by you")
     assert client.items()["other1.jpg"]["lat"] == pytest.approx(43.32, abs=0.02)

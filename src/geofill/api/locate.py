@@ -38,18 +38,18 @@ def explain(inputs: Inputs, **options: Unpack[LocateOptions]) -> Placement:
 
 def run_locate(inputs: Inputs, *, ranks: bool = False, **options: Unpack[LocateOptions]) -> Run:
     given, chosen, out = list(several(inputs)), run_options(options), options.get("out")
-    exports = [] if out is None else [Path(out), candidates_file(out)] if options.get("candidates") else [Path(out)]
-    _check_exports(exports, [*given, *chosen.tracks, *chosen.references])
+    candidates = bool(options.get("candidates"))
+    if out is not None:
+        _check_exports(out, [*given, *chosen.tracks, *chosen.references], candidates=candidates)
     with on_cluster(options.get("cluster"), [*given, *chosen.references]):
-        run = run_placing(
-            given, chosen, ranks=ranks or any(map(_is_report, exports)) or bool(options.get("candidates"))
-        )
+        run = run_placing(given, chosen, ranks=ranks or candidates or (out is not None and _is_report(out)))
     _report_statements(run)
     run = replace(run, placement=replace(run.placement, estimates=_with_verdicts(run)))
     if out is not None:
-        _check_exports(exports, [track.root for track in run.loaded.given_tracks])  # now with the remembered ones
+        # Only now are the remembered tracks known.
+        _check_exports(out, [track.root for track in run.loaded.given_tracks], candidates=candidates)
         _export(run, Path(out), everything=options.get("all", False))
-        if options.get("candidates"):
+        if candidates:
             export(run.placement.candidates, candidates_file(out))
     return run
 
@@ -71,13 +71,14 @@ def _report_statements(run: Run) -> None:
         notices.info("No track, clock or companion is remembered for these files now.")
 
 
-def _is_report(out: Path) -> bool:
-    return out.suffix.lower() == ".html"
+def _is_report(out: FilePath) -> bool:
+    return Path(out).suffix.lower() == ".html"
 
 
-def _check_exports(exports: list[Path], inputs: list[object]) -> None:
-    for path in exports:
-        check_export(path, inputs, suffixes=(*SUFFIXES, ".html"))
+def _check_exports(out: FilePath, inputs: list[object], *, candidates: bool) -> None:
+    check_export(out, inputs, suffixes=(*SUFFIXES, ".html"))
+    if candidates:
+        check_export(candidates_file(out), inputs)
 
 
 def _export(run: Run, out: Path, *, everything: bool) -> None:

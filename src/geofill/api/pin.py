@@ -70,7 +70,8 @@ def run_pin(
         raise InputError(
             "only photos, videos, folders and Immich's assets can be pinned; in a table, fill in lat and lon"
         )
-    items, decisions = loaded.items, read_decisions(loaded.items)
+    items = loaded.items.drop_nulls("stamp")  # without one, such as a broken link, it could not be found again
+    decisions = read_decisions(loaded.items)
     if new is None and not undo:
         return Pinned(_listed(decisions.pins, items), 0)
 

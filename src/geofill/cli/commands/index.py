@@ -16,7 +16,7 @@ from geofill.cli import options as shared
 @shared.model
 @shared.cluster
 def index(inputs: list[str], out: Path, **options: Any) -> None:
-    """Prepare the words and vectors of a large reference once, for `locate --reference`."""
+    """Prepare a large reference once, for `locate --reference`."""
     from geofill.api.index import index
     from geofill.cli.terminal import print_table, say
     from geofill.text.wording import counted

@@ -14,7 +14,7 @@ from geofill.cli import options as shared
 )
 @shared.album
 def scan(inputs: list[str], out: Path | None, album: str | None) -> None:
-    """Show what each item has: time, device, position, or why it could not be read."""
+    """Show what each device has, and which files cannot be read."""
     from geofill.libraries.scanning import expect_scan
 
     expect_scan(inputs)

@@ -31,7 +31,7 @@ def write(
     yes: bool,
     **options: Any,
 ) -> None:
-    """Store confident and accepted estimates, in XMP sidecars or inside the files."""
+    """Store confident and accepted estimates, in or beside the files."""
     from geofill.libraries.scanning import expect_scan
 
     expect_scan([folder], writing=True)

@@ -1,5 +1,5 @@
 // The decisions that can be made on the selection, and on a clock.
-import { photos, town } from "./format.js";
+import { photos } from "./format.js";
 import { goOn } from "./groups.js";
 import { showError, showToast } from "./panels/toast.js";
 import { send } from "./requests.js";
@@ -52,7 +52,7 @@ export function moveTo(latLng, area) {
   const position = [Math.max(-90, Math.min(90, lat)), lng];
   if (!area) return decide("moved", movable(), (count) => `Placed ${count}`, { position });
   const target = { position, radius: area.radius_m, place: area.label };
-  return decide("pinned", movable(), (count) => `Placed ${count} in ${town(area.label)}`, target);
+  return decide("pinned", movable(), (count) => `Placed ${count} in ${area.label}`, target);
 }
 
 export async function undo() {

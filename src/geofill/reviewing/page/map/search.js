@@ -53,6 +53,7 @@ function show(places, index = 0) {
 }
 
 function choose(place) {
+  input.value = place.label; // so that it shows which of several namesakes this is
   input.blur();
   startPlacing([place.lat, place.lon], place);
 }
