@@ -6,6 +6,8 @@ from collections.abc import Container, Iterator
 from io import BytesIO
 from typing import BinaryIO, NamedTuple
 
+import stringzilla
+
 from geofill.metadata import exif, iptc, xmp
 from geofill.metadata.credentials import VOID
 from geofill.metadata.errors import CUT_SHORT, Refusal, Unreadable
@@ -22,7 +24,7 @@ _MPF = b"MPF\0"
 _MOST_SEGMENTS = 20_000
 _LONGEST_SEGMENT = 0xFFFF - 2
 _PICTURE_INDEX = 0xB002
-_END_OF_IMAGE = re.compile(rb"\xff\xd9")
+_END_OF_IMAGE = b"\xff\xd9"
 _PICTURE_IN_TRAILER = re.compile(rb"\xd8\xff[\xc4\xdb\xe0\xe1]")  # some makers spoil the first byte on purpose
 
 
@@ -114,10 +116,12 @@ class Jpeg:
         if self.data[-12:-8] in (b"AXS!", b"AXS*"):
             raise Refusal("its trailer holds offsets that would no longer be right")
         note = self._block.maker_note_start
-        end = None if note is None else _END_OF_IMAGE.search(self.data, self._scan)
-        if self._exif is None or note is None or end is None:
+        # This reads all the picture data, which `bytes.find` does at a tenth of the speed.
+        if self._exif is None or note is None or (end := stringzilla.find(self.data, _END_OF_IMAGE, self._scan)) < 0:
             return
-        starts = [found.start() - 1 for found in _PICTURE_IN_TRAILER.finditer(self.data, end.end())][:16]
+        starts = [found.start() - 1 for found in _PICTURE_IN_TRAILER.finditer(self.data, end + 2)][:16]
+        if not starts:
+            return
         block = self._exif.start + 10
         # Offsets count from the file, the Exif block or the maker note, and Sony's point at a header of 32 bytes.
         offsets = {start - base - header for start in starts for base in (0, block, block + note) for header in (0, 32)}

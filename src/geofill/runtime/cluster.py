@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from geofill.core.errors import GeofillError, InputError
+from geofill.runtime.extras import require
 from geofill.runtime.workers import using_executor
 
 _PATIENCE_S = 10
@@ -36,13 +37,10 @@ def _folders_among(inputs: Iterable[Any]) -> list[str]:
 
 
 def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-        from distributed.comm.addressing import get_address_host_port, resolve_address
-    except ImportError:
-        raise InputError(
-            "--cluster needs Dask: install geofill with its `cluster` extra, as geofill[cluster]"
-        ) from None
+    require("distributed", extra="cluster", job="--cluster")
+    from distributed import Client
+    from distributed.comm.addressing import get_address_host_port, resolve_address
+
     connect: Any = Client
     try:
         # A client that trips over the address itself does not shut down cleanly.

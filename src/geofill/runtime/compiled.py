@@ -3,19 +3,17 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from geofill.runtime.folders import cache_folder
 
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
-
 if not os.access(Path(__file__).parents[1], os.W_OK):
     vars(numba.config)["CACHE_DIR"] = str(cache_folder() / "kernels")
 
 
-def compiled(*, any_order: bool = False) -> Callable[[Kernel], Kernel]:
+def compiled[Kernel: Callable[..., Any]](*, any_order: bool = False) -> Callable[[Kernel], Kernel]:
     """Machine code, kept between runs and free of the GIL. `any_order` lets sums be regrouped, for speed."""
 
     def compile_it(kernel: Kernel) -> Kernel:

@@ -93,7 +93,7 @@ class Sidecar(Document):
     def stage(self, changes: Changes) -> Staged:
         packet = self._edited(changes)
         with replacing.temporary_beside(self.path) as temporary:
-            _write_and_read_back(temporary, packet.data)
+            replacing.write_and_read_back(temporary, packet.data)
             if self.stamp is None:
                 replacing.copy_access(self._photo, temporary)
                 return self._staged(temporary, None, packet.data, packet.fields)
@@ -129,7 +129,7 @@ class JpegFile(Document):
         replacing.check_replaceable(self.path)
         data = self._jpeg.edited(changes)
         with replacing.temporary_beside(self.path) as temporary:
-            _write_and_read_back(temporary, data)
+            replacing.write_and_read_back(temporary, data)
             replacing.copy_attributes(self.path, temporary)
             return self._staged(temporary, self._jpeg.data, data, {**self.fields, **changes})
 
@@ -166,9 +166,3 @@ def open_document(path: str, tool: ExifTool) -> Document:
     if extension in JPEGS or read_bytes(path, len(jpeg.SIGNATURE)) == jpeg.SIGNATURE:
         return JpegFile(path, stamp)
     return OtherFile(path, stamp, tool)
-
-
-def _write_and_read_back(temporary: str, data: bytes) -> None:
-    replacing.write_new(temporary, [data])
-    if read_bytes(temporary) != data:
-        raise Refusal("the disk did not give back what was written")

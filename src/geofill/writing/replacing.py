@@ -16,7 +16,7 @@ TEMPORARY = re.compile(r"\.geofill-[0-9a-f]{16}\.tmp")
 CHANGED = "it has changed since it was scanned: run the command again"
 
 _BACKUP = ".geofill-old"
-_BINARY = getattr(os, "O_BINARY", 0)
+_NEW = os.O_RDWR | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 class Replacement(NamedTuple):
@@ -49,8 +49,21 @@ def temporary_beside(path: str) -> Iterator[str]:
 
 
 def write_new(path: str, chunks: Iterable[bytes]) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o600), "wb") as file:
+    with open(os.open(path, _NEW, 0o600), "wb") as file:
         file.writelines(chunks)
+
+
+def write_and_read_back(path: str, data: bytes) -> None:
+    handle = os.open(path, _NEW, 0o600)
+    try:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(handle, rest) :]
+        os.lseek(handle, 0, os.SEEK_SET)
+        if os.read(handle, len(data) + 1) != data:
+            raise Refusal("the disk did not give back what was written")
+    finally:
+        os.close(handle)
 
 
 def copy_attributes(original: str, temporary: str, *, modified_ns: int | None = None) -> None:
