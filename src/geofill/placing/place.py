@@ -5,6 +5,7 @@ from importlib import import_module
 import polars as pl
 
 from geofill.core.items import conform
+from geofill.gazetteer.load import loading_ahead
 from geofill.gazetteer.nearest import name_places
 from geofill.placing.collection import Collection
 from geofill.placing.placement import DETAILED_ESTIMATES, RANKED_CANDIDATES, TIMES, Placement
@@ -40,8 +41,9 @@ def place(collection: Collection, settings: Settings, timeline: Timeline | None 
     from geofill.placing.auto import auto
     from geofill.placing.timeline.build import build_timeline
 
-    timeline = timeline or build_timeline(collection, settings)
-    estimates, ranked = auto(collection, timeline, settings)
+    with loading_ahead(with_names=bool(collection.items.get_column("folder", default=pl.Series()).count())):
+        timeline = timeline or build_timeline(collection, settings)
+        estimates, ranked = auto(collection, timeline, settings)
     return Placement(
         _completed(estimates, collection, "auto"),
         _by_id(ranked, collection),
