@@ -35,8 +35,10 @@ def seconds_of(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def best_of_three(job: Callable[[], object]) -> float:
-    return min(seconds_of(job) for _ in range(3))
+def in_turns(csv: Path) -> list[float]:
+    """The median seconds that geofill and pandas take to read it."""
+    jobs = partial(read_table, csv), partial(pd.read_csv, csv, parse_dates=["taken"])
+    return np.median([list(map(seconds_of, jobs)) for _ in range(7)], axis=0).tolist()
 
 
 def run(scratch: Path) -> None:
@@ -46,8 +48,7 @@ def run(scratch: Path) -> None:
         for suffix in (".parquet", ".csv", ".geojson", ".gpx", ".kml"):
             seconds = seconds_of(partial(export, items, csv.with_suffix(suffix)))
             print(f"export {count:,} rows as {suffix}: {seconds:.3f} s")
-        from_parquet, from_csv = (best_of_three(partial(read_table, path)) for path in (parquet, csv))
-        peer = best_of_three(partial(pd.read_csv, csv, parse_dates=["taken"]))
+        from_parquet, (from_csv, peer) = min(seconds_of(partial(read_table, parquet)) for _ in range(3)), in_turns(csv)
         print(f"read {count:,} rows: Parquet {from_parquet:.3f} s, CSV {from_csv:.3f} s; pandas' CSV {peer:.3f} s")
         by_command = measure([*GEOFILL, "evaluate", parquet, "--method", "interpolate"])
         code = "import sys, geofill; geofill.evaluate(sys.argv[1], method='interpolate')"
@@ -55,6 +56,8 @@ def run(scratch: Path) -> None:
         print(f"evaluate interpolate, {count:,} rows: {by_command}; from Python {by_python}")
     target("reading 1,000,000 rows of Parquet, seconds", from_parquet, at_most=1)
     target("reading 1,000,000 rows of CSV, times as fast as pandas", peer / from_csv, at_least=1)
+    items.write_csv(csv, quote_style="non_numeric", line_terminator="\r\n")
+    print("  with quotes around all text, and Windows' line ends: {:.3f} s; pandas {:.3f} s".format(*in_turns(csv)))
 
     vectors = np.random.default_rng(0).integers(0, 8, (10_000, 144)).astype(np.float32)
     simulated_items(10_000).with_columns(cedd=vectors).write_parquet(parquet)
