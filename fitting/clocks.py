@@ -8,7 +8,6 @@ likeliest (a conditional logit). DATA holds `outings/` (hikes with a track), `pa
 (one camera, split in two here).
 """
 
-import argparse
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ import polars as pl
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from fitting.samples import seconds_of, tables
+from fitting.samples import parse_arguments, seconds_of, tables
 from geofill.api.loading.inputs import load_inputs
 from geofill.api.running.collect import collect
 from geofill.api.running.options import RunOptions
@@ -196,9 +195,6 @@ def save(fitted: weights.Weights, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--report", action="store_true")
-    arguments = parser.parse_args()
+    arguments = parse_arguments(__doc__)
     every = list(real_cases(arguments.data))
     report(every) if arguments.report else save(fit(every), SHIPPED)

@@ -7,7 +7,6 @@ It learns from the real `trails/`, `trips/` and `walks/` in DATA, with positions
 journeys add what those lack: track loggers, flights, nights at a hotel, and people who stand still for long.
 """
 
-import argparse
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -16,7 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fitting import training
-from fitting.samples import as_taken, tables
+from fitting.samples import as_taken, parse_arguments, tables
 from geofill.api.loading.inputs import load_inputs
 from geofill.api.running.collect import collect
 from geofill.api.running.options import RunOptions
@@ -214,10 +213,7 @@ def against_nearest(layers: Layers, source: Examples, most: int = 20_000) -> flo
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--report", action="store_true")
-    arguments = parser.parse_args()
+    arguments = parse_arguments(__doc__)
     gathered = gather(arguments.data)
     if arguments.report:
         for region, network in held_out(gathered).items():

@@ -5,7 +5,6 @@ all sizes, and whitening behaves differently in each, so the trials are drawn fr
 """
 
 import json
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from pathlib import Path
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from fitting.samples import tables
+from fitting.samples import parse_arguments, tables
 from geofill.core.arrays import Floats
 from geofill.core.items import ITEMS, TRACK_POINTS, conform
 from geofill.describing.source import Vectors
@@ -66,4 +65,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(parse_arguments(__doc__, report=False).data)

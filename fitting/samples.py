@@ -1,5 +1,6 @@
 """Reads the folder of sample data that the scripts here fit on."""
 
+import argparse
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,3 +28,12 @@ def seconds_of(table: pl.DataFrame) -> pl.Series:
 
 def as_taken(seconds: pl.Series) -> pl.Series:
     return pl.from_epoch(seconds.cast(pl.Int64)).dt.strftime("%FT%T").alias("taken")
+
+
+def parse_arguments(description: str, *, report: bool = True) -> argparse.Namespace:
+    """The `data` folder and, if the script has one, whether `report` is asked for."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    if report:
+        parser.add_argument("--report", action="store_true")
+    return parser.parse_args()

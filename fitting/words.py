@@ -6,7 +6,6 @@
 DATA/text and DATA/trails hold tables of `user`, `lat`, `lon`, `title` and `tags`.
 """
 
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -16,6 +15,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from fitting.samples import parse_arguments
 from fitting.training import Batch, fresh, save, train
 from fitting.words_trials import Trial, trials
 from geofill.core.arrays import Floats, Mask, Matrix, Rows
@@ -207,9 +207,9 @@ def score(cases: Sequence[Case], networks: Networks) -> pl.DataFrame:
     )
 
 
-def main(data: Path) -> None:
+def main(data: Path, report: bool) -> None:
     cases = cases_of(trials(data))
-    if "--report" not in sys.argv:
+    if not report:
         save(fit_networks(cases), Path(words.__file__).with_name("weights.json"))
         return
     for region in sorted({case.trial.region for case in cases}):
@@ -219,4 +219,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(**vars(parse_arguments(__doc__)))

@@ -14,7 +14,7 @@ from geofill.describing.source import Vectors
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.collection import Collection
 from geofill.placing.sources.pictures.patches import compare, encode
-from geofill.placing.sources.pictures.scope import Scope, Shots
+from geofill.placing.sources.pictures.scope import Photos, Scope
 from geofill.placing.sources.pictures.source import candidates_for
 
 
@@ -97,7 +97,7 @@ def test_patches_in_order_count_for_more_than_the_same_patches_shuffled():
 def test_blocks_hold_every_allowed_pair(lat, lon, reach_m):
     random = np.random.default_rng(0)
     points = to_points(*(np.array([[lat], [lon]]) + random.normal(0, reach_m / 1e5, (2, 320))))
-    shots = Shots(np.arange(320), points, *np.zeros((2, 320), int), np.zeros(320))
+    shots = Photos(np.arange(320), points, *np.zeros((2, 320), int), np.zeros(320))
     scope = Scope(shots[:300], reach_m * random.uniform(0.1, 1, 300), np.zeros(300))
     missed = scope.allows(shots)
     for block, about in scope.blocks(shots):

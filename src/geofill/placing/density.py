@@ -1,6 +1,7 @@
 """Where the collection's located pictures are, at every scale."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from threading import RLock
 from typing import Self
 
@@ -31,12 +32,15 @@ class Spots:
     visits: Floats
     """Counted once for each user and finest cell, so that a burst or a bulk upload is one visit."""
     anchors: Rows
-    tree: KDTree
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.points)
 
     def around(self, points: Floats, count: int) -> tuple[Rows, Floats]:
         """The nearest spots to each point, and the metres to them."""
         count = min(count, len(self.points))
-        chords, found = self.tree.query(np.ascontiguousarray(points), k=count)
+        chords, found = self._tree.query(np.ascontiguousarray(points), k=count)
         return found.reshape(-1, count).astype(np.int64), chords.reshape(-1, count) * EARTH_RADIUS_M
 
     def visits_near(self, points: Floats, spread_m: Floats | float) -> Floats:
@@ -103,4 +107,4 @@ def _cells(points: Floats, size_m: float) -> Rows:
 def _spots(cells: pl.DataFrame, size_m: float, points: Floats, anchors: Rows) -> Spots:
     cells = cells.sort("index")
     kept = cells["index"].to_numpy()
-    return Spots(size_m, points[kept], cells["visits"].cast(pl.Float64).to_numpy(), anchors[kept], KDTree(points[kept]))
+    return Spots(size_m, points[kept], cells["visits"].cast(pl.Float64).to_numpy(), anchors[kept])

@@ -12,7 +12,7 @@ from geofill.placing.collection import Collection
 from geofill.placing.context import Context
 from geofill.placing.fusion.belief import Belief
 from geofill.placing.questions import questions
-from geofill.placing.sources.movement.options import LOGGED_S, away_seconds
+from geofill.placing.sources.movement.options import LOGGED_S
 from geofill.placing.sources.movement.timed import Timed
 from geofill.placing.status import BY_TIME, IS_TIMED, Cause, assess
 from geofill.placing.timeline.timeline import Basis
@@ -131,8 +131,8 @@ def as_seen_from(candidates: pl.DataFrame, rows: pl.Series, collection: Collecti
 def _neighbours(timed: Timed, collection: Collection) -> pl.DataFrame:
     """For the items on a trail: the anchors around them, and a phrase for the nearer one."""
     gaps, anchors = timed.gaps, timed.gaps.on.anchors
-    (before, has_before), (after, has_after), nearest = gaps.neighbour(-1), gaps.neighbour(1), gaps.nearest()
-    since, until = away_seconds(gaps)
+    (before, has_before), (after, has_after), nearest = gaps.neighbour(-1), gaps.neighbour(1), gaps.nearest
+    since, until = gaps.since_and_until_s
     earlier, later, closest = (
         collection.named(anchors["row"].gather(at).replace(-1, None)) for at in (before, after, nearest)
     )
@@ -155,7 +155,7 @@ def _neighbours(timed: Timed, collection: Collection) -> pl.DataFrame:
     return pl.DataFrame({"row": timed.rows}).with_columns(
         before=pl.when(pl.Series(has_before)).then(earlier["id"]),
         after=pl.when(pl.Series(has_after)).then(later["id"]),
-        altitude_m=pl.when(logged).then(low + (high - low) * pl.Series(gaps.share())),
+        altitude_m=pl.when(logged).then(low + (high - low) * pl.Series(gaps.share)),
         when=when,
     )
 

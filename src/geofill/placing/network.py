@@ -31,7 +31,7 @@ def activations(layers: Layers, inputs: Matrix) -> list[Matrix]:
     values = [inputs]
     for weights, bias in zip(layers[::2], layers[1::2], strict=True):
         if len(values) > 1:
-            np.maximum(values[-1], 0, out=values[-1])
+            values[-1].clip(0, np.inf, out=values[-1])  # three times as fast as `maximum`
         # One flat product is several times as fast as a stack of small ones.
         layer = (values[-1].reshape(-1, len(weights)) @ weights).reshape(*inputs.shape[:-1], weights.shape[1])
         layer += bias

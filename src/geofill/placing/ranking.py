@@ -10,7 +10,7 @@ from geofill.placing.explain import as_seen_from
 from geofill.placing.fusion.belief import Belief
 from geofill.placing.fusion.mixture import Mixture
 
-_WORTH_LISTING = 0.01
+_LEAST_LISTED = 0.01
 _FINGERPRINT = np.sqrt([2, 3, 5])  # turns a position into one number, which no other of the item's will share
 _RANKS = pl.Schema(
     {
@@ -38,7 +38,7 @@ def ranked_candidates(belief: Belief, collection: Collection, count: int) -> pl.
 
 def _leading(mixture: Mixture, is_chosen: Mask, count: int, items: Rows) -> pl.DataFrame:
     """`_RANKS` of a block of items."""
-    points, weight = mixture.points, mixture.weight * (is_chosen | (mixture.weight > _WORTH_LISTING))
+    points, weight = mixture.points, mixture.weight * (is_chosen | (mixture.weight > _LEAST_LISTED))
     place = np.where(weight > 0, np.einsum("ijk,k->ij", points, _FINGERPRINT), np.nan)
     same = place[:, :, None] == place[:, None]
     score = np.einsum("ijk,ik->ij", same, weight)

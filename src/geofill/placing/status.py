@@ -13,7 +13,7 @@ from geofill.placing.context import Context
 from geofill.placing.fusion.belief import Belief
 from geofill.placing.fusion.decision import shares_within
 from geofill.placing.settings import Settings
-from geofill.placing.sources.movement.options import LONG_AWAY_S, away_seconds
+from geofill.placing.sources.movement.trails import LONG_AWAY_S
 from geofill.placing.sources.movement.ways import LEAP_M
 from geofill.placing.timeline.clocks.prior import ZONES_S
 from geofill.placing.timeline.outliers import JET_M_PER_S
@@ -66,9 +66,9 @@ def assess(belief: Belief, radius_m: Floats, evidence: pl.Series, context: Conte
     score, not_far_off, no_blunder = shares_within(mixture, belief.points, wide, _FAR_OFF * wide, blunder_m)
     away_s = np.full(len(asked), np.nan)
     timed, gaps = np.searchsorted(asked, context.timed.rows), context.timed.gaps
-    away_s[timed] = np.minimum(*away_seconds(gaps))
+    away_s[timed] = gaps.away_s
     # An answer that is out of reach of its neighbours in time owes them nothing.
-    from_anchor_m = metres_between(belief.points[timed], gaps.on.points[gaps.nearest()])
+    from_anchor_m = metres_between(belief.points[timed], gaps.on.points[gaps.nearest])
     away_s[timed[from_anchor_m > LEAP_M + JET_M_PER_S * away_s[timed]]] = np.nan
     facts = pl.DataFrame(
         {

@@ -249,3 +249,10 @@ def test_real_captions_of_strangers(shared):
     found = answers(*table.with_columns(pl.when(~hidden).then(pl.col("lat", "lon"))).to_dicts())
     errors = metres_between(points_of(found), points_of(table[found["row"]]))
     assert (errors < 25_000).sum() > 0.6 * len(table.filter(hidden))
+
+
+def test_a_folder_that_is_no_place_says_that_located_pictures_share_it():
+    located = ({"id": f"{n}", "folder": "shoebox/Zyx", "lat": 47 + n / 1e3, "lon": 11.0} for n in range(5))
+    elsewhere = {"id": "far", "folder": "shoebox/Other", "lat": 40.0, "lon": 3.0}
+    found = candidates_for(collection({"id": "a", "folder": "shoebox/Zyx"}, *located, elsewhere))
+    assert found["why"][0] == "its folder is called “Zyx”, as is that of located pictures"

@@ -17,7 +17,7 @@ from geofill.placing.sources.movement.timed import Timed
 from geofill.placing.sources.movement.trails import Trails
 
 _FAINTEST = 0.03
-_SHARPER = 8  # a pseudo-anchor is at least this many times as narrow as what time alone leaves open
+_SHARPER = 8  # a pseudo-anchor is at least this many times as narrow as the radius from time alone
 _WIDEST_M = 30_000
 _FULL_WEIGHT = 0.25  # weak matches in a session err together, so below this weight they count for less
 _LEVELS = ((0.0, 0.2, 0.35), (0.35, 0.45, 0.7), (0.7, 0.75, 1.0))
@@ -27,10 +27,10 @@ _BLUR = 2  # a pseudo-anchor's accuracy as an anchor, in spreads
 _PLACE = ("session", "lat", "lon")
 
 
-def with_sequence(prior: Mixture, content: Mixture, open_m: Floats, context: Context, pool: Pool) -> Mixture:
+def with_sequence(prior: Mixture, content: Mixture, time_radius_m: Floats, context: Context, pool: Pool) -> Mixture:
     """The product of the prior and what words and pictures say, once each session has been solved as a whole."""
     sessions = sessions_of(context, 1 - prior.undecided[:, 0])
-    sharp = content.spread < np.minimum(open_m / _SHARPER, _WIDEST_M)[:, None]
+    sharp = content.spread < np.minimum(time_radius_m / _SHARPER, _WIDEST_M)[:, None]
     anchors = _recognised(content, sharp, sessions, context.trails)
     if anchors.is_empty():
         return product(prior, content)
@@ -49,7 +49,7 @@ def with_sequence(prior: Mixture, content: Mixture, open_m: Floats, context: Con
     counted[anchors["slot"]] = (content.weight * sharp)[anchors["slot"]]
     rest = replace(content, weight=(content.weight - counted) / (1 - counted.sum(axis=1, keepdims=True)))
     slots, numbers, background = (anchors[name].to_numpy() for name in ("slot", "candidate", "background"))
-    recognised = Mixture.of(anchors.with_columns(weight="chance"), slots, len(open_m), numbers, background)
+    recognised = Mixture.of(anchors.with_columns(weight="chance"), slots, len(time_radius_m), numbers, background)
     return product(prior, rest).filling(recognised)
 
 

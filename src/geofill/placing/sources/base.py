@@ -11,6 +11,9 @@ from geofill.core.arrays import Rows
 from geofill.placing.collection import Collection
 from geofill.placing.context import Context
 
+SHARPEST_M = 75
+"""Words and pictures do not improve on a tighter radius, so they are not read for it."""
+
 
 @dataclass(frozen=True)
 class Query:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from geofill.core.geo import metres_between, to_degrees
-from geofill.placing.candidates import CANDIDATES
+from geofill.placing.candidates import CANDIDATES, Kind
 from geofill.placing.density import ELSEWHERE, LEVELS
 from geofill.placing.sources.base import Query
 
@@ -41,7 +41,7 @@ def propose(query: Query) -> pl.DataFrame:
         }
     ).with_columns(
         row=pl.lit(None, pl.Int64),
-        evidence=pl.lit("usual"),
+        evidence=pl.lit(Kind.USUAL.value),
         anchor=pl.lit(None, pl.Int64),
         why=pl.lit("where the located pictures usually are"),
     )

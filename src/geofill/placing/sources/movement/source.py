@@ -8,18 +8,12 @@ import polars as pl
 
 from geofill.core.arrays import Floats
 from geofill.core.geo import to_degrees
-from geofill.placing.candidates import CANDIDATES
+from geofill.placing.candidates import CANDIDATES, Kind
 from geofill.placing.density import Density
 from geofill.placing.sources.base import Query
 from geofill.placing.sources.movement.captions import Sketches
 from geofill.placing.sources.movement.habits import habits_of
-from geofill.placing.sources.movement.options import (
-    KINDS,
-    Options,
-    Surroundings,
-    away_seconds,
-    options_for,
-)
+from geofill.placing.sources.movement.options import KINDS, Options, options_for
 from geofill.placing.sources.movement.pace import wander_m
 from geofill.placing.sources.movement.rhythm import rhythm_of
 from geofill.placing.sources.movement.rivals import nearby, rivals_of, travelled_m
@@ -28,29 +22,34 @@ from geofill.placing.sources.movement.trails import Gaps
 from geofill.placing.sources.movement.weighing import weigh
 from geofill.runtime.threads import in_threads
 
-_BLOCK = 2048
+_BLOCK = 1024
 _NEGLIGIBLE = 0.003
 _LEAST_SPREAD_M = 3.0
-_LEAP_SPREAD_M = 5_000_000.0
+_WIDEST_SPREAD_M = 5_000_000.0
 _OUTING_CHANCE, _OUTING_S, _LONGEST_OUTING_S = 0.4, 6 * 3600, 30 * 86_400
 
 _PHRASES = {
     **dict.fromkeys(("between", "paced", "bent", "curved"), "between its neighbours in time"),
     "onward": "further along the way",
     "backward": "further back along the way",
-    "twin": "where a picture with a like caption was taken",
+    "caption": "where a picture with a like caption was taken",
     "yesterday": "where the day before was spent at this hour",
     "tomorrow": "where the day after was spent at this hour",
     "spot": "at a spot nearby where pictures are often taken",
 }
+_REASONS = pl.DataFrame(
+    {
+        "evidence": [str(Kind.PLACES if kind in ("spot", "yesterday", "tomorrow") else Kind.TIME) for kind in KINDS],
+        "why": [_PHRASES.get(kind, "beside a neighbour in time") for kind in KINDS],
+    }
+)
 
 
 def blocks_of_options(timed: Timed, sketches: Sketches, density: Density | None) -> Iterator[tuple[slice, Options]]:
-    rhythm, habits = rhythm_of(timed.gaps), habits_of(timed.gaps.on, timed.gaps.nearest())
-    around = Surroundings(sketches, density)
+    rhythm, habits = rhythm_of(timed.gaps), habits_of(timed.gaps.on, timed.gaps.nearest)
 
     def options_of(block: slice) -> tuple[slice, Options]:
-        return block, options_for(timed.rows[block], timed.gaps[block], rhythm[block], habits[block], around)
+        return block, options_for(timed.rows[block], timed.gaps[block], rhythm[block], habits[block], sketches, density)
 
     return in_threads(options_of, (slice(start, start + _BLOCK) for start in range(0, len(timed.rows), _BLOCK)))
 
@@ -77,19 +76,11 @@ def candidates_for(timed: Timed, sketches: Sketches, density: Density | None) ->
 
 def _proposals(timed: Timed, sketches: Sketches, density: Density | None) -> Iterator[pl.DataFrame]:
     # Nine tenths of a component lie within three times its spread.
-    blur_m = np.hypot(
-        timed.gaps.on.accuracy_m[timed.gaps.nearest()] / 2, travelled_m(timed.gaps, timed.precision_s) / 3
-    )
-    kinds = pl.DataFrame(
-        {
-            "evidence": ["places" if kind in ("spot", "yesterday", "tomorrow") else "time" for kind in KINDS],
-            "why": [_PHRASES.get(kind, "beside a neighbour in time") for kind in KINDS],
-        }
-    )
+    blur_m = np.hypot(timed.gaps.on.accuracy_m[timed.gaps.nearest] / 2, travelled_m(timed.gaps, timed.precision_s) / 3)
     for block, options in blocks_of_options(timed, sketches, density):
         chances, spreads = weigh(options)
         _allow_for_an_outing(chances, spreads, timed.gaps[block])
-        spreads = np.hypot(spreads, blur_m[block, None]).clip(_LEAST_SPREAD_M, _LEAP_SPREAD_M)
+        spreads = np.hypot(spreads, blur_m[block, None]).clip(_LEAST_SPREAD_M, _WIDEST_SPREAD_M)
         chances[chances < _NEGLIGIBLE] = 0
         chances /= chances.sum(axis=1, keepdims=True)
         item, option = np.nonzero(chances)
@@ -97,15 +88,15 @@ def _proposals(timed: Timed, sketches: Sketches, density: Density | None) -> Ite
         columns = {"row": timed.rows[block][item], "lat": lat, "lon": lon, "spread_m": spreads[item, option]}
         yield pl.DataFrame(columns).with_columns(
             weight=chances[item, option],
-            evidence=kinds["evidence"].gather(option),
+            evidence=_REASONS["evidence"].gather(option),
             anchor=pl.Series(options.anchors[item, option]).replace(-1, None),
-            why=kinds["why"].gather(option),
+            why=_REASONS["why"].gather(option),
         )
 
 
 def _allow_for_an_outing(chances: Floats, spreads: Floats, gaps: Gaps) -> None:
     """Two anchors at home, 30 hours apart, can have a day trip between them, however still this person usually is."""
-    since, until = away_seconds(gaps)
+    since, until = gaps.since_and_until_s
     away = np.minimum(since, until)
     outing = _OUTING_CHANCE * -np.expm1(-((away / _OUTING_S) ** 2))
     loose = np.arange(len(away)), np.where(since <= until, KINDS.index("near before"), KINDS.index("near after"))

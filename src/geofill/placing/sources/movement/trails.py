@@ -13,6 +13,9 @@ from geofill.core.items import DATE_ONLY
 from geofill.core.time_index import TimeIndex
 from geofill.placing.timeline.timeline import Timeline
 
+LONG_AWAY_S = 2 * 3600
+"""Time enough to go far and come back, whatever the anchors suggest."""
+_DURING_A_VISIT_S = 120
 _BRISK_M_PER_S, _STROLL_M_PER_S = 10, 1
 _DAYS_ROAMING_M = 10_000.0  # an anchor with only a date says just roughly where noon was
 AGED_M = pl.col("age_s") * pl.col("age_is_dated") * _STROLL_M_PER_S
@@ -91,20 +94,40 @@ class Gaps:
         seconds = self.seconds + seconds
         return replace(self, seconds=seconds, following=self.on.index.following(self.trails, seconds))
 
+    @cached_property
     def share(self) -> Floats:
         """How much of the time between the two neighbours has passed."""
-        start, end = (self.on.seconds[self.neighbour(step)[0]] for step in (-1, 1))
+        start, end = (self.on.seconds[side] for side in self._sides)
         return np.asarray(((self.seconds - start) / np.maximum(end - start, 1e-9)).clip(0, 1))
 
+    @cached_property
+    def nearest(self) -> Rows:
+        return np.where(self.share <= 0.5, *self._sides)
+
+    @cached_property
+    def since_and_until_s(self) -> tuple[Floats, Floats]:
+        """The time to the anchor on either side; infinite where there is none. During a visit both are close."""
+        (before, has_before), (after, has_after) = self.neighbour(-1), self.neighbour(1)
+        longest_s = np.where(has_before & has_after & self.on.stays[before], _DURING_A_VISIT_S, np.inf)
+        since, until = self.seconds - self.on.seconds[before], self.on.seconds[after] - self.seconds
+        since, until = np.minimum(since, longest_s), np.minimum(until, longest_s)
+        return np.where(has_before, since, np.inf), np.where(has_after, until, np.inf)
+
+    @property
+    def away_s(self) -> Floats:
+        """The shorter of those two."""
+        return np.minimum(*self.since_and_until_s)
+
     def between(self, share: Floats) -> Floats:
-        start, end = (self.on.points.take(self.neighbour(step)[0], axis=0) for step in (-1, 1))
+        start, end = (self.on.points.take(side, axis=0) for side in self._sides)
         return along_great_circle(start, end, share)
 
     def on_line(self) -> Floats:
-        return self.between(self.share())
+        return self.between(self.share)
 
-    def nearest(self) -> Rows:
-        return np.where(self.share() <= 0.5, self.neighbour(-1)[0], self.neighbour(1)[0])
+    @cached_property
+    def _sides(self) -> tuple[Rows, Rows]:
+        return np.maximum(self.following - 1, self.first), np.minimum(self.following, self.last)
 
 
 def ordered_seconds(timeline: Timeline) -> Floats:
@@ -136,7 +159,7 @@ def build_trails(items: pl.DataFrame, timeline: Timeline) -> Trails:
     )
     if anchors["age_s"].max():
         anchors = anchors.filter(~_superseded()).with_columns(accuracy_m=pl.max_horizontal("accuracy_m", AGED_M))
-    return _trails_of(anchors.filter(~_outdone()))
+    return _trails_of(anchors.filter(~_too_rough()))
 
 
 def _superseded() -> pl.Expr:
@@ -155,7 +178,7 @@ def _trails_of(anchors: pl.DataFrame) -> Trails:
     return Trails(anchors, TimeIndex(anchors["trail"].to_numpy(), anchors["seconds"].to_numpy()), points_of(anchors))
 
 
-def _outdone() -> pl.Expr:
+def _too_rough() -> pl.Expr:
     """A rough fix, from a cell tower say, tells less than a good one from shortly before or after."""
     accuracy, seconds = pl.col("accuracy_m"), pl.col("seconds")
     bounds = [

@@ -13,7 +13,7 @@ LEAP_M = 100_000
 def ways_through(gaps: Gaps, paced_share: Floats) -> tuple[Floats, Mask]:
     """Between, paced, onward, backward, bent and curved; and which of them exist."""
     (before, has_before), (after, has_after) = gaps.neighbour(-1), gaps.neighbour(1)
-    start, end, line, share = gaps.on.points[before], gaps.on.points[after], gaps.on_line(), gaps.share()[:, None]
+    start, end, line, share = gaps.on.points[before], gaps.on.points[after], gaps.on_line(), gaps.share[:, None]
     since, until = gaps.seconds - gaps.on.seconds[before], gaps.on.seconds[after] - gaps.seconds
     joined = has_before & has_after & (metres_between(start, end) < LEAP_M)
     headed = [gaps.neighbour(-2)[1], gaps.neighbour(2)[1]]

@@ -6,14 +6,14 @@ import polars as pl
 from geofill.core.arrays import Floats, Matrix, Rows
 from geofill.core.geo import EARTH_RADIUS_M
 from geofill.placing.search import Matches
-from geofill.placing.sources.pictures.scope import Shots
+from geofill.placing.sources.pictures.scope import Photos
 
 _AREAS_M = (700, 2000, 6000)
 _EVEN_ODDS_AT = 7  # roughly: the weight of the support is learned
-_DOUBT = 20  # unseen pictures, so that a burst does not confirm itself
+_PRIOR_PICTURES = 20  # a pseudo-count, so that a burst does not confirm itself
 
 
-def album_support(queries: Shots, found: Matches, reference: Shots, deviation: float) -> Matrix:
+def album_support(queries: Photos, found: Matches, reference: Photos, deviation: float) -> Matrix:
     """How many times likelier each match's area is than usual, going by the other pictures of the query's album."""
     support = np.ones(found.rows.shape, np.float32)
     if (untimed := np.isnan(queries.seconds)).any():
@@ -29,7 +29,7 @@ def _support(likeness: Matrix, matches: Rows, points: Floats, groups: Rows) -> M
     table = pl.DataFrame(
         {"query": query, "group": groups[query], "anchor": matches.ravel(), "chance": chance.astype(np.float64)}
     )
-    album_size: pl.Expr = pl.len().over("group") / odds.shape[1] + _DOUBT
+    album_size: pl.Expr = pl.len().over("group") / odds.shape[1] + _PRIOR_PICTURES
 
     def of_others(*keys: str) -> pl.Expr:
         return (pl.col("chance").sum().over("group", *keys) - pl.col("chance").sum().over("query", *keys)) / album_size

@@ -4,7 +4,7 @@ import numpy as np
 
 from geofill.core.arrays import Mask, Rows
 from geofill.placing.collection import Collection
-from geofill.placing.sources.pictures.scope import Scope, Shots
+from geofill.placing.sources.pictures.scope import Photos, Scope
 from geofill.placing.sources.pictures.whitening import sample_keys
 from geofill.runtime.progress import notices
 
@@ -14,14 +14,14 @@ BUDGET = 6000
 _BLOCK = 4096
 
 
-def to_describe(collection: Collection, scope: Scope, known: Shots) -> tuple[Rows, Rows]:
+def to_describe(collection: Collection, scope: Scope, known: Photos) -> tuple[Rows, Rows]:
     """The asked rows and the located rows to compare."""
     source = collection.vectors
     supplied = source.supplied("embedding")
-    if supplied[scope.shots.rows].all() and supplied[known.rows].all():
-        return scope.shots.rows, known.rows
+    if supplied[scope.photos.rows].all() and supplied[known.rows].all():
+        return scope.photos.rows, known.rows
     has_match, in_reach = _pairs(scope, known)
-    asked = scope.shots.rows[has_match][np.argsort(-scope.reach_m[has_match], kind="stable")]
+    asked = scope.photos.rows[has_match][np.argsort(-scope.reach_m[has_match], kind="stable")]
     located = known.rows[in_reach]
     located = located[np.argsort(sample_keys(collection.items.select("id")[located]), kind="stable")]
     timed = collection.items["taken"].is_not_null().to_numpy() & collection.located
@@ -41,7 +41,7 @@ def to_describe(collection: Collection, scope: Scope, known: Shots) -> tuple[Row
     return np.setdiff1d(asked, left_out), np.setdiff1d(located, left_out)
 
 
-def _pairs(scope: Scope, known: Shots) -> tuple[Mask, Mask]:
+def _pairs(scope: Scope, known: Photos) -> tuple[Mask, Mask]:
     """Which queries may match something, and which located pictures may be matched."""
     has_match, in_reach = ~np.isfinite(scope.reach_m), np.zeros(len(known.rows), bool)
     for block, about in scope.blocks(known):

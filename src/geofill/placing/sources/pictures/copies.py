@@ -29,6 +29,6 @@ def find_copies(gallery: Gallery, queries: Rows, reference: Reference, best: Mat
     at = np.flatnonzero(sameness.max(axis=1) > _IN_ORDER[0])
     sameness, found = sameness[at], best.rows[at, : sameness.shape[1]]
     originals, greatest = found[np.arange(len(at)), sameness.argmax(axis=1)], sameness.max(axis=1)
-    apart = squared_metres(reference.shots.points[originals, None], reference.shots.points[found])[:, 0]
+    apart = squared_metres(reference.photos.points[originals, None], reference.photos.points[found])[:, 0]
     agreed = ~((sameness > 0.75 * greatest[:, None]) & (apart > _AGREE_M**2)).any(axis=1)
-    return at[agreed], reference.shots.rows[originals[agreed]], np.interp(greatest[agreed], _IN_ORDER, _SPREADS_M)
+    return at[agreed], reference.photos.rows[originals[agreed]], np.interp(greatest[agreed], _IN_ORDER, _SPREADS_M)

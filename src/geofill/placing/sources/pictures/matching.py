@@ -8,7 +8,7 @@ from geofill.core.arrays import Floats, Matrix, Rows
 from geofill.core.geo import squared_metres
 from geofill.placing.search import Matches, nearest, nearest_roughly
 from geofill.placing.sources.pictures.gallery import Gallery
-from geofill.placing.sources.pictures.scope import Scope, Shots
+from geofill.placing.sources.pictures.scope import Photos, Scope
 
 _RIVALS = 10
 _MOST_RIVAL_PAIRS = 2 * 10**8
@@ -24,20 +24,20 @@ class Reference:
     """The located entries of a gallery, in shuffled order, so that the first few are a sample."""
 
     entries: Rows
-    shots: Shots
+    photos: Photos
     vectors: Matrix
 
     def search(self, queries: Matrix, scope: Scope, depth: int) -> tuple[Matches, Floats]:
         """The best matches that the scope allows, and about how many pictures it allows."""
         found = Matches(np.full((len(queries), depth), -1), np.full((len(queries), depth), np.nan, np.float32))
         counts = np.zeros(len(queries))
-        for block, about in scope.blocks(self.shots):
+        for block, about in scope.blocks(self.photos):
             if len(about):
                 some = scope[block]
                 searched = about[:_MOST_IN_REACH] if np.isfinite(some.reach_m[0]) else slice(None)
                 matches = self._nearest(queries[block], some, searched, depth)
                 found.rows[block], found.scores[block] = np.append(about, -1)[matches.rows], matches.scores
-                sample = self.shots[about[:: len(about) // _COUNTED + 1]]
+                sample = self.photos[about[:: len(about) // _COUNTED + 1]]
                 for start in range(0, len(block), _BLOCK):
                     part = block[start : start + _BLOCK]
                     counts[part] = scope[part].allows(sample).mean(axis=1) * len(about)
@@ -48,15 +48,15 @@ class Reference:
         rivals = Matches(found.rows[:, :_RIVALS].copy(), found.scores[:, :_RIVALS].copy())
         if (bounded := np.isfinite(scope.reach_m)).any():
             some = scope[bounded]
-            free = Scope(some.shots, np.full(bounded.sum(), np.inf), np.zeros(bounded.sum()))
+            free = Scope(some.photos, np.full(bounded.sum(), np.inf), np.zeros(bounded.sum()))
             sample = slice(max(_MOST_RIVAL_PAIRS // int(bounded.sum()), 2000))
             rivals.rows[bounded], rivals.scores[bounded] = self._nearest(queries[bounded], free, sample, _RIVALS)
         return rivals
 
     def _nearest(self, queries: Matrix, scope: Scope, searched: Rows | slice, depth: int) -> Matches:
-        shots, vectors = self.shots[searched], self.vectors[searched]
+        photos, vectors = self.photos[searched], self.vectors[searched]
         search = nearest_roughly if len(queries) * vectors.size > _EXACT_PRODUCTS else nearest
-        return search(queries, vectors, depth, allowed=lambda q, r: scope[q].allows(shots[r]))
+        return search(queries, vectors, depth, allowed=lambda q, r: scope[q].allows(photos[r]))
 
 
 def features_of(
@@ -69,7 +69,7 @@ def features_of(
     features = np.concatenate(
         [
             _features(
-                reference.shots.points,
+                reference.photos.points,
                 Matches(found.rows[block], found.scores[block] / gallery.deviation),
                 Matches(rivals.rows[block], rivals.scores[block] / gallery.deviation),
                 verified[block],

@@ -12,7 +12,7 @@ _BLOCK = 256
 
 
 @dataclass(frozen=True)
-class Shots:
+class Photos:
     """Arrays with a value for each picture."""
 
     rows: Rows
@@ -23,13 +23,13 @@ class Shots:
     seconds: Floats
     """NaN without a time."""
 
-    def __getitem__(self, index: Rows | Mask | slice | tuple[Rows, Rows]) -> Shots:
-        return Shots(*(getattr(self, field.name)[index] for field in fields(self)))
+    def __getitem__(self, index: Rows | Mask | slice | tuple[Rows, Rows]) -> Photos:
+        return Photos(*(getattr(self, field.name)[index] for field in fields(self)))
 
 
 @dataclass(frozen=True)
 class Scope:
-    shots: Shots
+    photos: Photos
     """The queries. Their points are the centres of their reach."""
     reach_m: Floats
     """Infinite where the picture can be from anywhere."""
@@ -37,16 +37,16 @@ class Scope:
     """The same user's pictures are left out if they are closer in time than this; all of them, if it is infinite."""
 
     def __getitem__(self, index: Rows | Mask | slice) -> Scope:
-        return Scope(self.shots[index], self.reach_m[index], self.apart_s[index])
+        return Scope(self.photos[index], self.reach_m[index], self.apart_s[index])
 
-    def allows(self, others: Shots) -> Mask:
+    def allows(self, others: Photos) -> Mask:
         """Of (queries, others)."""
         allowed = np.ones((len(self.reach_m), len(others.rows)), bool)
         if np.isfinite(self.reach_m).any():
-            allowed &= ~(self.shots.points @ others.points.T < 1 - metres_to_chord(self.reach_m)[:, None] ** 2 / 2)
+            allowed &= ~(self.photos.points @ others.points.T < 1 - metres_to_chord(self.reach_m)[:, None] ** 2 / 2)
         # In a reference of many users, few queries meet a picture of their own.
-        meeting = np.flatnonzero(np.isin(self.shots.users, others.users))
-        own, apart_s = self.shots[meeting], self.apart_s[meeting, None]
+        meeting = np.flatnonzero(np.isin(self.photos.users, others.users))
+        own, apart_s = self.photos[meeting], self.apart_s[meeting, None]
         left_out = own.rows[:, None] == others.rows
         if apart_s.any():
             earliest, latest = own.seconds[:, None] - apart_s, own.seconds[:, None] + apart_s
@@ -55,13 +55,13 @@ class Scope:
         allowed[meeting] &= ~left_out
         return allowed
 
-    def blocks(self, others: Shots) -> Iterator[tuple[Rows, Rows]]:
+    def blocks(self, others: Photos) -> Iterator[tuple[Rows, Rows]]:
         """Groups of queries with a like reach, and those of `others` that lie about them."""
         bounded = np.isfinite(self.reach_m)
         if not bounded.all():
             yield np.flatnonzero(~bounded), np.arange(len(others.rows))
         at = np.flatnonzero(bounded)
-        reach, points = metres_to_chord(self.reach_m[at] + 1), self.shots.points[at]
+        reach, points = metres_to_chord(self.reach_m[at] + 1), self.photos.points[at]
         size = 8 ** np.ceil(np.log(reach) / np.log(8))
         order = np.lexsort((*np.floor(points / size[:, None]).T, size))
         for start in range(0, len(at), _BLOCK):

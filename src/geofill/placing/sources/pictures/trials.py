@@ -37,11 +37,11 @@ def run_trials(gallery: Gallery, reference: Reference, asked: Scope, answers: Ma
     count = min(_MOST_SEARCHED, len(reference.entries), 1000 + 4 * len(asked.reach_m))
     like = np.random.default_rng(0).integers(len(asked.reach_m), size=count)
     apart_s = np.maximum(asked.apart_s, _distance_in_time(asked, reference))[like]
-    scope = Scope(reference.shots[:count], asked.reach_m[like], apart_s)
+    scope = Scope(reference.photos[:count], asked.reach_m[like], apart_s)
     found, searched = reference.search(reference.vectors[:count], scope, answers.rows.shape[1])
     found.rows[_too_easy(answers, found, gallery.deviation)] = -1
-    timed_alike = replace(scope.shots, seconds=asked.shots.seconds[like])
-    support = album_support(timed_alike, found, reference.shots, gallery.deviation)
+    timed_alike = replace(scope.photos, seconds=asked.photos.seconds[like])
+    support = album_support(timed_alike, found, reference.photos, gallery.deviation)
 
     # Verifying is dear, and good matches are rare. Choosing by likeness, never by outcome, biases nothing.
     best = np.argsort(-found.scores[:, 0], kind="stable")[: count // 5]
@@ -49,14 +49,14 @@ def run_trials(gallery: Gallery, reference: Reference, asked: Scope, answers: Ma
     scope, found = scope[kept], Matches(found.rows[kept], found.scores[kept])
     rivals = reference.anywhere(reference.vectors[kept], scope, found)
     features, _ = features_of(gallery, reference.entries[kept], reference, found, rivals, support[kept])
-    apart = squared_metres(scope.shots.points[:, None], reference.shots.points[found.rows])[:, 0]
+    apart = squared_metres(scope.photos.points[:, None], reference.photos.points[found.rows])[:, 0]
     gains = _density(apart[..., None], SPREADS_M.astype(np.float32)) / _usual_density(scope, reference)[:, None, None]
     return Trials(features, found.rows >= 0, searched[kept], gains.astype(np.float32))
 
 
 def _distance_in_time(asked: Scope, reference: Reference) -> Floats:
     """From each asked item to its user's nearest located one; infinite if the user has none."""
-    own, known = asked.shots, reference.shots
+    own, known = asked.photos, reference.photos
     timed = np.flatnonzero(~np.isnan(known.seconds))
     timed = timed[np.lexsort((known.seconds[timed], known.users[timed]))]
     gap = TimeIndex(known.users[timed], known.seconds[timed]).around(own.users, own.seconds).gap_s
@@ -80,11 +80,11 @@ def _too_easy(answers: Matches, found: Matches, deviation: float) -> Mask:
 def _usual_density(scope: Scope, reference: Reference) -> Floats:
     """At each trial's true position, knowing only where the pictures that it may match are."""
     densities = np.zeros((len(scope.reach_m), len(_USUAL_SPREADS_M)))
-    for block, about in scope.blocks(reference.shots):
-        sample = reference.shots[about[:_USUAL_SAMPLE]]
+    for block, about in scope.blocks(reference.photos):
+        sample = reference.photos[about[:_USUAL_SAMPLE]]
         allowed = scope[block].allows(sample)
         shares = allowed / np.maximum(allowed.sum(axis=1, keepdims=True), 1).astype(np.float32)
-        apart = squared_metres(scope.shots.points[None, block], sample.points[None])[0]
+        apart = squared_metres(scope.photos.points[None, block], sample.points[None])[0]
         densities[block] = np.column_stack([(shares * _density(apart, s)).sum(axis=1) for s in _USUAL_SPREADS_M])
     densities += 1e-18
     blend = np.full(len(_USUAL_SPREADS_M), 1 / len(_USUAL_SPREADS_M))

@@ -13,7 +13,7 @@ import numpy as np
 from geofill.core.arrays import Floats, Mask, Matrix
 from geofill.core.geo import squared_metres
 from geofill.placing.sources.pictures.gallery import Gallery
-from geofill.placing.sources.pictures.scope import Shots
+from geofill.placing.sources.pictures.scope import Photos
 from geofill.placing.sources.pictures.trials import Trials
 from geofill.runtime.threads import one_blas_thread
 
@@ -33,13 +33,13 @@ def odds(weights: Floats, features: Matrix, present: Mask, searched: Floats | fl
     )
 
 
-def within_reason(odds: Matrix, standing_out: Matrix) -> Matrix:
+def capped(odds: Matrix, standing_out: Matrix) -> Matrix:
     """Caps each query's odds by how far its best match stands out: one beach never proves another, however alike."""
     most = _PLAIN_ODDS * np.exp(_PER_STANDING_OUT * standing_out[:, :, None].clip(0, 1))
     return np.asarray(odds / np.maximum(odds.sum(axis=(1, 2), keepdims=True) / most, 1), np.float32)
 
 
-def allowing_for_recurrence(odds: Matrix, matches: Shots, support: Matrix) -> Matrix:
+def allowing_for_recurrence(odds: Matrix, matches: Photos, support: Matrix) -> Matrix:
     """Doubts a look-alike that stands alone, since the same sign or bench recurs all over a town.
 
     It is corroborated by a match from another visit to that place, or by the rest of the query's album.

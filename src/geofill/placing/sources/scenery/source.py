@@ -70,37 +70,34 @@ def _on_one_axis(steps: pl.DataFrame) -> pl.DataFrame:
 
 def _trips(steps: pl.DataFrame, vectors: Matrix, evidence: pl.DataFrame, query: Query) -> Iterator[pl.DataFrame]:
     """The components of each `step`, with their positions and reasons, for one user after another."""
-    places, model, anchored = shipped_places(), shipped_trip_model(), len(query.context.density.points) > 0
-    travel, start = Travel(places), 0
+    places, anchored = shipped_places(), len(query.context.density.points) > 0
+    travel = Travel(places)
     usual = _usual_places(query, places, travel)
     for own in steps.partition_by("user", maintain_order=True):
         for part in own.iter_slices(_STEPS_AT_ONCE):
-            pictures, start = vectors[start : start + len(part)], start + len(part)
-            seen = pictures.any(axis=1)
-            shown = places.classify(pictures) * seen[:, None]
-            likelihoods, told = _other_likelihoods(part, evidence, places)
-            located, at = places.located(shown), part["at"].to_numpy()
-            alone = np.maximum(located, likelihoods * places.prior / (likelihoods @ places.prior)[:, None])
-            likelihoods[seen] *= model.likelihoods(located[seen], pictures[seen], at[seen], travel)
-            beliefs = smooth(likelihoods, model.moves_after(part["gap"].to_numpy()), travel, usual)
-            found = components(doubted(beliefs, alone, at, places, travel), places)
-            said = reasons(
-                found.unique(["step", "place"], maintain_order=True),
-                part.with_columns(told=told),
-                shown,
-                beliefs,
-                places,
-            )
-            found = found.join(said, on=["step", "place"], maintain_order="left")
+            pictures = vectors[part["step"].to_numpy()]
+            found = _trip(part, pictures, evidence, travel, usual)
             # Scenery replaces what else is known only if it adds to it.
-            only_source = ~pl.Series(told).gather(found["step"]) & bool(seen.any())
-            news = pl.col("recognised").first().over("step") | (
-                only_source & (pl.col("country").first().over("step") | (not anchored))
-            )
-            found = found.filter(news)
-            yield found.select("spread_m", "weight", "why", step=part["step"].gather(found["step"])).hstack(
-                places.table.select("lat", "lon")[found["place"]]
-            )
+            only_source = ~pl.col("told") & bool(pictures.any())
+            recognised, country = (pl.col(name).first().over("step") for name in ("recognised", "country"))
+            found = found.filter(recognised | (only_source & (country | (not anchored))))
+            positions = places.table.select("lat", "lon")[found["place"]]
+            yield found.select("spread_m", "weight", "why", step=part["step"].gather(found["step"])).hstack(positions)
+
+
+def _trip(steps: pl.DataFrame, pictures: Matrix, evidence: pl.DataFrame, travel: Travel, usual: Matrix) -> pl.DataFrame:
+    """The `components` of one user's steps with their `reasons`, and whether other evidence has `told` the place."""
+    places, model, seen = shipped_places(), shipped_trip_model(), pictures.any(axis=1)
+    shown = places.classify(pictures) * seen[:, None]
+    likelihoods, told = _other_likelihoods(steps, evidence, places)
+    located, at = places.located(shown), steps["at"].to_numpy()
+    alone = np.maximum(located, likelihoods * places.prior / (likelihoods @ places.prior)[:, None])
+    likelihoods[seen] *= model.likelihoods(located[seen], pictures[seen], at[seen], travel)
+    beliefs = smooth(likelihoods, model.moves_after(steps["gap"].to_numpy()), travel, usual)
+    found = components(doubted(beliefs, alone, at, places, travel), places)
+    modes = found.unique(["step", "place"], maintain_order=True)
+    said = reasons(modes, steps.with_columns(told=told), shown, beliefs, places)
+    return found.with_columns(told=told[found["step"]]).join(said, on=["step", "place"], maintain_order="left")
 
 
 def _usual_places(query: Query, places: Places, travel: Travel) -> Matrix:

@@ -4,18 +4,17 @@ import numpy as np
 import polars as pl
 
 from geofill.core.arrays import Rows
-from geofill.placing.candidates import CANDIDATES
+from geofill.placing.candidates import CANDIDATES, Kind
 from geofill.placing.collection import Collection
-from geofill.placing.sources.base import Query
+from geofill.placing.sources.base import SHARPEST_M, Query
 from geofill.placing.sources.words.mentions import mentions
-from geofill.placing.sources.words.source import SHARPEST_M
 from geofill.placing.sources.words.tokens import Corpus
 
 _LONGEST_NAME = 8  # words, or characters of a script without spaces
 _MEANT = 0.5  # a reading that is at least this likely is taken as the one that was meant
-_AT_HOME = 0.985  # the share of an album that is taken to belong to its place
-_SPREADS_IN_RADIUS = (0.9 / (_AT_HOME - 0.9)) ** 0.5  # so that the radius that holds 90% is the place's extent
-_OUTING = 0.97  # the chance that "Rome/Pompeii" is in Pompeii
+_IN_PLACE = 0.985  # the share of an album that is taken to belong to its place
+_SPREADS_IN_RADIUS = (0.9 / (_IN_PLACE - 0.9)) ** 0.5  # so that the radius that holds 90% is the place's extent
+_INNER_WINS = 0.97  # the chance that "Rome/Pompeii" is in Pompeii
 
 
 def propose(query: Query) -> pl.DataFrame:
@@ -36,7 +35,7 @@ def candidates_for(collection: Collection, rows: Rows) -> pl.DataFrame:
         *("lat", "lon", "weight"),
         folder=folders["folder"].gather(found["row"]),
         spread_m=pl.col("radius_m") / _SPREADS_IN_RADIUS,
-        evidence=pl.lit("folder"),
+        evidence=pl.lit(Kind.FOLDER.value),
         anchor=None,
         why=corpus.quotes(found["run"].to_numpy()),
     )
@@ -56,12 +55,12 @@ def _weighted(mentioned: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
         is_place=_decided(is_place), weight=share * _decided(is_place) * (1 - _decided(pl.col("narrowed")))
     )
     levels = found.group_by("row", "depth").agg(named=weight.sum().clip(upper_bound=1)).sort("row", "depth")
-    unnamed_below = (1 - _OUTING * pl.col("named")).cum_prod(reverse=True).shift(-1, fill_value=1).over("row")
+    unnamed_below = (1 - _INNER_WINS * pl.col("named")).cum_prod(reverse=True).shift(-1, fill_value=1).over("row")
     found = found.join(levels.with_columns(left=unnamed_below), on=["row", "depth"], maintain_order="left")
     found = found.with_columns(weight * pl.col("left"))
     total = weight.sum().over("row")
     whole = pl.max_horizontal(total.clip(upper_bound=1), pl.col("is_place").max().over("row"))
-    return found.with_columns(weight / total * whole * _AT_HOME).filter(weight > 0.003)
+    return found.with_columns(weight / total * whole * _IN_PLACE).filter(weight > 0.003)
 
 
 def _decided(chance: pl.Expr) -> pl.Expr:

@@ -13,7 +13,7 @@ from geofill.placing.network import Layers, forward
 from geofill.placing.sources.words.captions import TAGS
 from geofill.placing.sources.words.counting import as_own
 from geofill.placing.sources.words.counts import run_starts, shortened
-from geofill.placing.sources.words.modes import MODES, RADII_M, SHARE_RADII_M, Background, Terms
+from geofill.placing.sources.words.modes import MODES, NO_MODE, RADII_M, SHARE_RADII_M, Background, Terms
 from geofill.placing.sources.words.tokens import Corpus
 
 MOST_HYPOTHESES = 14
@@ -82,7 +82,7 @@ def mode_features(
 ) -> tuple[Rows, Rows, Matrix]:
     """For every mode of the terms `found`: which of them it belongs to, which mode it is, and what is known of it."""
     term = found["term"].to_numpy()
-    which, mode = np.nonzero(terms.anchors[term] > -2)
+    which, mode = np.nonzero(terms.anchors[term] != NO_MODE)
     term, authors = term[which], terms.authors[term[which]]
     _, first, back = np.unique(term * MODES + mode, return_index=True, return_inverse=True)
     columns = [

@@ -7,6 +7,7 @@ import polars as pl
 
 from geofill.core.arrays import Rows
 from geofill.core.geo import to_degrees
+from geofill.placing.candidates import Kind
 from geofill.placing.collection import Collection
 from geofill.placing.network import Layers, shipped_networks
 from geofill.placing.sources.words.captions import root_folder
@@ -25,6 +26,8 @@ from geofill.placing.sources.words.modes import Background, Terms
 from geofill.placing.sources.words.tokens import LONGEST_RUN, Corpus, slices, tokenise
 from geofill.runtime.progress import progress
 from geofill.runtime.threads import in_threads
+
+_LEARNED_FOLDER = ", as is that of located pictures"  # the name itself may be no place
 
 
 class WordModel:
@@ -91,9 +94,12 @@ def place_by_words(
 def _spelled_out(answers: pl.DataFrame, hypotheses: Hypotheses, corpus: Corpus) -> pl.DataFrame:
     distinct, back = np.unique(answers["hypothesis"].to_numpy(), return_inverse=True)
     lat, lon = to_degrees(hypotheses.points[distinct].astype(np.float64))
+    in_folder, quotes = corpus.in_folder(hypotheses.run[distinct]), corpus.quotes(hypotheses.run[distinct])
     spelled = pl.DataFrame({"row": hypotheses.row[distinct], "lat": lat, "lon": lon}).with_columns(
-        anchor=pl.Series(hypotheses.anchor[distinct], dtype=pl.Int64).replace([-1, -2], None),
-        evidence=pl.when(corpus.in_folder(hypotheses.run[distinct])).then(pl.lit("folder")).otherwise(pl.lit("words")),
-        why=corpus.quotes(hypotheses.run[distinct]),
+        anchor=pl.Series(hypotheses.anchor[distinct], dtype=pl.Int64).replace(-1, None),
+        evidence=pl.when(in_folder).then(pl.lit(Kind.FOLDER.value)).otherwise(pl.lit(Kind.WORDS.value)),
+        why=pl.when(in_folder & pl.Series(~hypotheses.named[distinct]))
+        .then(quotes + _LEARNED_FOLDER)
+        .otherwise(quotes),
     )
     return answers.drop("hypothesis").hstack(spelled[back])

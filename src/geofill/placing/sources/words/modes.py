@@ -16,6 +16,7 @@ from geofill.runtime.threads import in_threads
 RADII_M = np.array([100, 1_000, 10_000, 100_000, 1_000_000], np.float32)
 SHARE_RADII_M = np.array([100, 300, 1_000, 3_000, 10_000, 100_000, 1_000_000], np.float32)
 MODES = 3
+NO_MODE = -2
 
 _SUMMED_CELLS = (2, 6, 10, 14, 18, 22)  # low bits dropped: cells of 76 m to 78 km
 _BACKGROUND_CELLS = (6, 14, 22, 28, 10, 18)  # 300 m to 600 km
@@ -68,7 +69,7 @@ class Terms:
     uses: Matrix
     points: Matrix
     anchors: NDArray[np.int32]
-    """The row of the item at the mode; -1 if that is in an index, -2 if there is no such mode."""
+    """The row of the item at the mode; -1 if that is in an index, `NO_MODE` if there is no such mode."""
     shares: Matrix
     """Of its authors, within each of `SHARE_RADII_M`."""
 
@@ -117,7 +118,7 @@ def _modes(spots: _Spots, spot: NDArray[np.int32], sizes: Rows) -> _Summary:
         height += np.repeat(np.add.reduceat(mass, edges), np.diff(edges, append=len(spot)))
 
     points = np.zeros((count, MODES, 3), np.float32)
-    anchors = np.full((count, MODES), -2, np.int32)
+    anchors = np.full((count, MODES), NO_MODE, np.int32)
     shares = np.zeros((count, MODES, len(SHARE_RADII_M)), np.float32)
     for mode in range(MODES):
         highest = np.maximum.reduceat(height, starts)
@@ -127,7 +128,7 @@ def _modes(spots: _Spots, spot: NDArray[np.int32], sizes: Rows) -> _Summary:
         shift = np.add.reduceat(offsets * pull, starts, axis=1) / np.add.reduceat(pull, starts)
         squared = _squared(offsets - np.repeat(shift, sizes, axis=1))
         points[:, mode] = (where[:, top] + shift).T / EARTH_RADIUS_M
-        anchors[:, mode] = np.where(highest > 0, spots.row[spot[top]], -2)
+        anchors[:, mode] = np.where(highest > 0, spots.row[spot[top]], NO_MODE)
         shares[:, mode] = (
             np.add.reduceat(mass * nearness(squared, SHARE_RADII_M[:, None]), starts, axis=1) / authors
         ).T

@@ -5,15 +5,15 @@ import polars as pl
 
 from geofill.placing.collection import Collection
 from geofill.placing.sources.movement.captions import Sketches, likeness
-from geofill.placing.sources.movement.options import LONG_AWAY_S, away_seconds
 from geofill.placing.sources.movement.timed import Timed
+from geofill.placing.sources.movement.trails import LONG_AWAY_S
 
 
 def discounted(candidates: pl.DataFrame, collection: Collection, timed: Timed, sketches: Sketches) -> pl.DataFrame:
     """Near an anchor, a caption counts for as much as it differs from the anchors' own, and only as others used it."""
     if candidates.is_empty():
         return candidates
-    near = np.minimum(*away_seconds(timed.gaps)) + timed.precision_s / 4 < LONG_AWAY_S
+    near = timed.gaps.away_s + timed.precision_s / 4 < LONG_AWAY_S
     rows, gaps = timed.rows[near], timed.gaps[near]
     around = gaps.neighbours((-3, -2, -1, 1, 2, 3))[0]
     alike = np.full(collection.own, np.nan)

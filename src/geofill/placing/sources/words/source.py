@@ -6,13 +6,11 @@ import polars as pl
 
 from geofill.placing.candidates import CANDIDATES
 from geofill.placing.collection import Collection
-from geofill.placing.sources.base import Query
+from geofill.placing.sources.base import SHARPEST_M, Query
 from geofill.placing.sources.words.captions import has_text
 from geofill.placing.sources.words.mixture_network import Mixtures
 from geofill.placing.sources.words.model import place_by_words
 from geofill.placing.sources.words.redundancy import discounted
-
-SHARPEST_M = 75  # words do not improve on a tighter radius, so they are not read
 
 
 def propose(query: Query) -> pl.DataFrame:

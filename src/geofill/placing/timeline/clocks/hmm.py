@@ -44,11 +44,9 @@ class Relations:
         return emissions
 
     def ratios(self, together: Matrix, in_step: Matrix) -> Matrix:
-        """Each relation's likelihood ratio of being together, from arrays whose second axis is the slots."""
+        """Each relation's likelihood ratio of being together, from arrays whose first axis is the slots."""
         steps = [kind >= 0 and prior.RELATIONS[kind].in_step for kind in self.kind]
-        return np.stack(
-            [(in_step if step else together)[:, slot] for slot, step in zip(self.slot, steps, strict=True)], axis=1
-        )
+        return np.stack([(in_step if step else together)[slot] for slot, step in zip(self.slot, steps, strict=True)])
 
     def switches(self, episodes: pl.DataFrame, companions: Companions) -> Matrix:
         """Of (episodes, from, to): how each episode's relation follows from the one before."""

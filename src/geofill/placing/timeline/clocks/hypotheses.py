@@ -1,6 +1,5 @@
 """Condenses each episode's samples into a main hypothesis and its rivals."""
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -42,13 +41,13 @@ class Hypotheses(NamedTuple):
 
 def condense(samples: Samples, episodes: pl.DataFrame, companions: Companions, anchors: Anchors) -> Hypotheses:
     each, offsets_s = np.arange(len(episodes)), samples.offsets_s
-    offset_s = _least_log_error(offsets_s, reduce(np.maximum, samples.together.T).T + 0.02)
+    offset_s = _least_log_error(offsets_s, samples.together.max(axis=0) + 0.02)
     times = episodes["middle"].to_numpy()[:, None] + companions.rezone_s + offset_s[:, None]
-    gap_s, chance = anchors.gap_s(companions.device, times), samples.together.mean(axis=1)
-    appeal = (chance + 1e-3) / (np.minimum(gap_s, 1e12) + _CLOSE_S) * (companions.role < Role.APART)
-    slot, *others = np.argsort(-appeal, axis=1, kind="stable").T
+    gap_s, chance = anchors.gap_s(companions.device, times), samples.together.mean(axis=2).T
+    preference = (chance + 1e-3) / (np.minimum(gap_s, 1e12) + _CLOSE_S) * (companions.role < Role.APART)
+    slot, *others = np.argsort(-preference, axis=1, kind="stable").T
 
-    shifts_s, weights = offsets_s - offset_s[:, None], samples.together[each, :, slot] / offsets_s.shape[1]
+    shifts_s, weights = offsets_s - offset_s[:, None], samples.together[slot, each] / offsets_s.shape[1]
     apart_s = np.sort(np.abs(shifts_s), axis=1)
     main = pl.DataFrame(
         {
@@ -79,9 +78,9 @@ def _least_log_error(offsets_s: Floats, weights: Matrix) -> Floats:
     best, undecided = offsets_s[:, 0].copy(), np.flatnonzero(np.ptp(offsets_s, axis=1))
     for start in range(0, len(undecided), _BLOCK):
         at = undecided[start : start + _BLOCK]
-        relative_s = (offsets_s[at] - np.median(offsets_s[at], axis=1, keepdims=True)).astype(np.float32)
-        apart_s = np.abs(relative_s[:, 2::4, None] - relative_s[:, None])
-        cost = np.log(np.minimum(apart_s, int(_BANDS_S[-1])) + _ALIKE_S) @ weights[at, :, None]
+        relative_s = (offsets_s[at] - offsets_s[at, offsets_s.shape[1] // 2, None]).astype(np.float32)
+        apart_s = np.abs(relative_s[:, 2::4, None] - relative_s[:, None]).clip(0, int(_BANDS_S[-1]))
+        cost = np.log(apart_s + _ALIKE_S) @ weights[at, :, None]
         best[at] = offsets_s[at, 2 + 4 * cost[..., 0].argmin(axis=1)]
     return best
 

@@ -27,17 +27,17 @@ class Samples:
 
     offsets_s: Floats
     together: Matrix
-    """With a last axis of slots: the chance of being with that companion, given the offset."""
+    """With a first axis of slots: the chance of being with that companion, given the offset."""
     related: Matrix
     """The chance of being at least in a companion's area."""
 
     @classmethod
     def joined(cls, parts: list[Samples], slots: int) -> Samples:
-        together = [np.pad(one.together, [(0, 0), (0, 0), (0, slots - one.together.shape[2])]) for one in parts]
+        together = [np.pad(one.together, [(0, slots - len(one.together)), (0, 0), (0, 0)]) for one in parts]
         offsets_s, related = (
             np.concatenate([getattr(one, name) for one in parts]) for name in ("offsets_s", "related")
         )
-        return cls(offsets_s, np.concatenate(together), related)
+        return cls(offsets_s, np.concatenate(together, axis=1), related)
 
 
 def infer(
@@ -70,26 +70,25 @@ def infer(
 
 def _sampled(posterior: Matrix, evidence: Evidence, relations: Relations, grid: Grid) -> Samples:
     """At evenly spaced quantiles of the error, so that a rerun gives the same."""
-    count, each = min(_SAMPLES, len(grid)), np.arange(len(posterior))[:, None]
-    cells = _quantiles(np.einsum("ijk->ik", posterior), count)
-    shares = posterior[each, :, cells]
-    shares /= np.einsum("ijk->ij", shares)[..., None]
+    cells = _quantiles(np.einsum("ijk->ik", posterior), min(_SAMPLES, len(grid)))
 
     def at_cells(values: Matrix) -> Matrix:
-        """Of (episodes, samples, slots)."""
-        return values[each, :, np.minimum(cells, values.shape[2] - 1)]
+        """From (episodes, slots or relations, cells) to (slots or relations, episodes, samples)."""
+        _, middle, width = values.shape
+        flat = np.minimum(cells, width - 1) + np.arange(len(cells))[:, None] * (middle * width)
+        return np.asarray(values.take(flat + np.arange(middle)[:, None, None] * width))
 
-    def at_samples(*styles: Matrix) -> Matrix:
-        return relations.ratios(*(at_cells(one).swapaxes(1, 2) for one in styles)).swapaxes(1, 2)
-
+    shares, usually = at_cells(posterior), relations.together[:, None, None]
+    shares /= shares.sum(axis=0)
     # People also part for whole days, so an outing that speaks against being together does so for all its episodes.
-    against = np.exp(at_samples(*evidence.outings).clip(-_APART_ALL_DAY, 0))
-    with_it = relations.together * at_samples(evidence.together, evidence.in_step) * against
-    with_it = shares * with_it / (with_it + 1 - relations.together)
-    given, searched = at_cells(evidence.given), np.isfinite(grid.offsets_s[cells])
-    together = given + with_it @ np.eye(given.shape[2], dtype=np.float32)[relations.slot]
-    related = 1 - shares[..., 0] * (1 - given.sum(axis=2))
-    return Samples(np.where(searched, grid.offsets_s[cells], 0), together * searched[..., None], related * searched)
+    against = np.exp(relations.ratios(*map(at_cells, evidence.outings)).clip(-_APART_ALL_DAY, 0))
+    with_it = usually * relations.ratios(at_cells(evidence.together), at_cells(evidence.in_step)) * against
+    with_it = shares * with_it / (with_it + (1 - usually))
+    together, offsets_s = at_cells(evidence.given), grid.offsets_s.take(cells)
+    related, searched = 1 - shares[0] * (1 - together.sum(axis=0)), np.isfinite(offsets_s)
+    for slot, chance in zip(relations.slot, with_it, strict=True):
+        together[slot] += chance
+    return Samples(np.where(searched, offsets_s, 0), together * searched, related * searched)
 
 
 def _quantiles(marginal: Matrix, count: int) -> Rows:
