@@ -103,3 +103,9 @@ def test_a_picture_one_pixel_high_is_refused_by_its_width(tmp_path):
     Image.new("1", (2_000_000, 1)).save(tmp_path / "line.png")
     with pytest.raises(UndecodableError, match="a side over the limit of 200,000"):
         open_as_stored(tmp_path / "line.png")
+
+
+@pytest.mark.parametrize("white", [1.0, 4000.0])
+def test_a_floating_point_tiff_keeps_its_greys(tmp_path, white):
+    Image.fromarray(np.float32([[0, white / 2, white]])).save(tmp_path / "a.tif")
+    assert np.asarray(open_picture(tmp_path / "a.tif", 224))[0, :, 0].tolist() == [0, 127, 255]

@@ -103,6 +103,9 @@ def _upright_still(path: str | Path, shortest_side: int) -> Image.Image:
 def _to_rgb(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith("I"):
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    elif picture.mode == "F":  # editors save these from 0 to 1, and instruments on any scale
+        levels = np.nan_to_num(np.asarray(picture), posinf=0).clip(0)
+        picture = Image.fromarray((levels / max(levels.max(), 1) * 255).astype(np.uint8))
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture.convert("RGBA"))
     return picture.convert("RGB")
