@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 import geofill
 from geofill.api.reviewed_library import ReviewedLibrary
@@ -182,6 +182,20 @@ def test_review_shows_thumbnails_and_writes_a_move(me, gpx):
         page.post("plan", options=[])
         page.post("write")
     assert by_name(geofill.scan(me.address), "source", "lat")["a.jpg"] == ("user", pytest.approx(43.7, abs=1e-5))
+
+
+def test_a_servers_pictures_serve_as_a_reference_and_can_be_indexed(me, tmp_path):
+    for name, colour, lat in (("red", "red", 41.9), ("blue", "blue", 48.2), ("asked", "blue", None)):
+        exif = Image.Exif()
+        if lat:
+            exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (lat, 0.0, 0.0), 3: "E", 4: (12.0, 0.0, 0.0)}
+        Image.new("RGB", (160, 120), colour).save(tmp_path / f"{name}.jpg", exif=exif)
+    me.upload(tmp_path / "red.jpg", tmp_path / "blue.jpg")
+    me.server.wait_for_jobs()
+    assert geofill.index(me.address, out=tmp_path / "index", feature="cedd")["cedd"].item() == 2
+    for reference in (me.address, tmp_path / "index"):
+        found = geofill.locate(tmp_path / "asked.jpg", reference=reference, method="cedd")
+        assert found["lat"].item() == pytest.approx(48.2)
 
 
 def test_a_whole_library_with_a_partner_external_folders_a_stack_a_live_photo_and_a_wrong_clock(me, log_in, tmp_path):

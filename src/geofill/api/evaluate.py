@@ -78,7 +78,7 @@ def _evaluate(given: list[Any], placing: LocateOptions, **options: Unpack[Evalua
         loaded = load_inputs(given, tracks=chosen.tracks, album=chosen.album)
         rules = read_rules(chosen.statements, loaded.items, loaded.tracks)
         chosen = replace(chosen, settings=replace(chosen.settings, rules=rules))
-        collection = collect(loaded.items, loaded.tracks, chosen, files=loaded.picture_files, evaluating=True)
+        collection = collect(loaded.items, loaded.tracks, chosen, servers=loaded.servers, evaluating=True)
         named = (_listed(options.get(name)) for name in ("method", "feature", "without"))
         estimators = choose_estimators(collection.items, chosen.settings, *named)
         if runs and len(estimators) > 1:

@@ -42,8 +42,9 @@ def index(
     folder, read = Path(os.path.abspath(out)), 0
     with building(folder, computed, decode=pictures) as builder, on_cluster(cluster, [*given, folder]):
         for group in _groups(given):
-            items = load_inputs(group).items
-            vectors = Vectors(items, model=None if model is None else os.path.abspath(model), needs_model=True)
+            items = (loaded := load_inputs(group)).items
+            weights = None if model is None else os.path.abspath(model)
+            vectors = Vectors(items, model=weights, needs_model=True, files=loaded.picture_files)
             builder.add(items, items.select(IS_ANCHOR).to_series().to_numpy(), vectors)
             read += len(items)
             if problems := vectors.problems():

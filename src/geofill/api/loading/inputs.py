@@ -13,7 +13,7 @@ import polars as pl
 
 from geofill.core.errors import InputError
 from geofill.core.items import TRACK_POINTS, conform
-from geofill.core.paths import own_files, path_to_text
+from geofill.core.paths import PictureFiles, own_files, path_to_text
 from geofill.libraries.base import WritableLibrary
 from geofill.libraries.folder import list_files
 from geofill.libraries.opening import ALBUM_NEEDS_SERVER, is_address, open_writable
@@ -45,13 +45,9 @@ class Loaded:
     sources: tuple[str, ...] | None
     """Paths and addresses that load the same again. `None` with a data frame."""
 
-    def picture_files(self, paths: Sequence[str], *, fetch: bool = True, large: bool = False) -> list[str]:
-        """See `core.paths.PictureFiles`."""
-        fetched: dict[str, str] = {}
-        for server in self.servers:
-            own = [path for path in paths if path.startswith(server.prefix)]
-            fetched |= dict(zip(own, server.picture_files(own, fetch=fetch, large=large), strict=True))
-        return [fetched.get(path, file) for path, file in zip(paths, own_files(paths), strict=True)]
+    @property
+    def picture_files(self) -> PictureFiles:
+        return picture_files_of(self.servers)
 
     @property
     def tracks(self) -> pl.DataFrame:
@@ -75,6 +71,19 @@ class Loaded:
         from geofill.api.loading.tracks import joined, read_found
 
         return joined([*self.given_tracks, *read_found(self.other_files, self.given_tracks)], self.items["taken"])
+
+
+def picture_files_of(servers: Sequence[WritableLibrary]) -> PictureFiles:
+    """For items that are files, or are on these servers."""
+
+    def picture_files(paths: Sequence[str], *, fetch: bool = True, large: bool = False) -> list[str]:
+        fetched: dict[str, str] = {}
+        for server in servers:
+            own = [path for path in paths if path.startswith(server.prefix)]
+            fetched |= dict(zip(own, server.picture_files(own, fetch=fetch, large=large), strict=True))
+        return [fetched.get(path, file) for path, file in zip(paths, own_files(paths), strict=True)]
+
+    return picture_files
 
 
 def load_inputs(inputs: Inputs, *, tracks: Iterable[str | os.PathLike[str]] = (), album: str | None = None) -> Loaded:

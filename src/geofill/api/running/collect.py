@@ -1,28 +1,38 @@
 """Builds what placing is given, from loaded items and a run's options."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
-from geofill.api.loading.inputs import load_inputs
+from geofill.api.loading.inputs import load_inputs, picture_files_of
 from geofill.api.running.options import RunOptions
 from geofill.core.errors import InputError
 from geofill.core.items import ITEMS
-from geofill.core.paths import PictureFiles, own_files
 from geofill.core.vectors import FEATURES
 from geofill.describing.source import Vectors
 from geofill.gazetteer.load import Gazetteer
 from geofill.indexing.manifest import is_index
+from geofill.libraries.base import WritableLibrary
 from geofill.placing.collection import Collection
 
 IS_ANCHOR = pl.col("lat").is_not_null() & pl.col("source").ne_missing("estimate")
 
 
-def load_reference(options: RunOptions) -> pl.DataFrame:
-    """The located items of the references that are not indexes."""
-    others = [reference for reference in options.references if not is_index(reference)]
-    return load_inputs(others).items.filter(IS_ANCHOR) if others else ITEMS.to_frame()
+class Reference(NamedTuple):
+    """The located items of the references that are not indexes, and the servers that hold pictures of them."""
+
+    items: pl.DataFrame
+    servers: Sequence[WritableLibrary] = ()
+
+
+def load_reference(options: RunOptions) -> Reference:
+    if not (others := [reference for reference in options.references if not is_index(reference)]):
+        return Reference(ITEMS.to_frame())
+    loaded = load_inputs(others)
+    return Reference(loaded.items.filter(IS_ANCHOR), loaded.servers)
 
 
 def collect(
@@ -30,24 +40,26 @@ def collect(
     tracks: pl.DataFrame,
     options: RunOptions,
     *,
-    reference: pl.DataFrame | None = None,
-    files: PictureFiles = own_files,
+    reference: Reference | None = None,
+    servers: Sequence[WritableLibrary] = (),
     evaluating: bool = False,
 ) -> Collection:
     """An estimate loses its position here, so that nothing downstream can take it for an anchor.
 
     When `evaluating`, located items will be asked about too, and by any method.
     """
+    reference = reference or load_reference(options)
+    files = picture_files_of([*servers, *reference.servers])
 
     def of(rows: pl.DataFrame) -> Collection:
         vectors = Vectors(rows, model=options.model, needs_model=options.settings.method == "pictures", files=files)
         return Collection(rows, len(items), tracks, vectors, Gazetteer(options.gazetteer))
 
     rows = items.with_columns(pl.when(IS_ANCHOR).then(pl.col("lat", "lon", "accuracy_m")))
-    if len(reference := load_reference(options) if reference is None else reference):
+    if len(reference.items):
         # An item in both would be its own best match.
         same_file = pl.col("path").is_in(items["path"].drop_nulls().implode()).fill_null(False)
-        rows = _with_reference(rows, reference.filter(~same_file))
+        rows = _with_reference(rows, reference.items.filter(~same_file))
     if not (indexes := [Path(one) for one in options.references if is_index(one)]):
         return of(rows)
 

@@ -8,6 +8,7 @@ from typing import Any, Self, TypedDict
 
 from geofill.api.loading.inputs import Inputs, several
 from geofill.core.paths import path_to_text, text_to_path
+from geofill.libraries.opening import is_address
 from geofill.placing.settings import Aggregate, Distance, Evidence, Method, Settings
 from geofill.storing.statements import Option, Statement
 from geofill.text.units import read_metres, read_seconds
@@ -52,7 +53,7 @@ class LocateOptions(PlacingOptions, total=False):
 class RunOptions:
     settings: Settings = field(default_factory=Settings)
     references: tuple[Any, ...] = ()
-    """Absolute paths, or data frames."""
+    """Absolute paths, addresses or data frames."""
     gazetteer: str | None = None
     """A fuller GeoNames file."""
     model: str | None = None
@@ -137,4 +138,4 @@ def describe_statements(statements: Sequence[Statement]) -> list[str]:
 
 
 def _absolute(value: Any) -> Any:
-    return os.path.abspath(value) if isinstance(value, str | os.PathLike) else value
+    return os.path.abspath(value) if isinstance(value, str | os.PathLike) and not is_address(value) else value

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from geofill.api.loading.inputs import Loaded, load_inputs
-from geofill.api.running.collect import collect, load_reference
+from geofill.api.running.collect import Reference, collect, load_reference
 from geofill.api.running.fingerprint import fingerprint_of
 from geofill.api.running.options import RunOptions
 from geofill.api.running.pinning import with_pins
@@ -82,7 +82,7 @@ def run_placing(
     is_auto = options.settings.method == "auto"
     repeatable = loaded.sources is not None and all(isinstance(one, str) for one in options.references)
     kept = is_auto and repeatable and bool(subject.names)
-    fingerprint = fingerprint_of([loaded.items, loaded.tracks, reference], options, decisions) if kept else ""
+    fingerprint = fingerprint_of([loaded.items, loaded.tracks, reference.items], options, decisions) if kept else ""
     reused = earlier if earlier and earlier.fingerprint == fingerprint else None
     unlisted = is_auto and not (ranks or kept)
     placing = replace(options, settings=replace(options.settings, candidates=0)) if unlisted else options
@@ -102,18 +102,18 @@ def collect_decided(
     loaded: Loaded,
     options: RunOptions,
     decisions: Decisions,
-    reference: pl.DataFrame | None = None,
+    reference: Reference | None = None,
 ) -> Collection:
     """`collect` for some of the `loaded` items, where a photo that the user moved is an anchor."""
     if len(moved := decisions.verdicts.filter(verdict="moved")):
         moved = moved.select("id", "lat", "lon", source=pl.lit("user"), accuracy_m=pl.lit(None, pl.Float64))
         items = items.update(moved, on="id", include_nulls=True)
     return collect(
-        as_recorded(items, options.settings), loaded.tracks, options, reference=reference, files=loaded.picture_files
+        as_recorded(items, options.settings), loaded.tracks, options, reference=reference, servers=loaded.servers
     )
 
 
-def _placed(loaded: Loaded, options: RunOptions, decisions: Decisions, reference: pl.DataFrame) -> Placement:
+def _placed(loaded: Loaded, options: RunOptions, decisions: Decisions, reference: Reference) -> Placement:
     def place_all(items: pl.DataFrame, timeline: Timeline | None) -> Placement:
         return place(collect_decided(items, loaded, options, decisions, reference), options.settings, timeline)
 
