@@ -163,3 +163,15 @@ def test_a_camera_and_a_track_need_no_pictures(tmp_path):
 
     walks = Walks()
     assert described(walks.pictures("camera"), read_track(walks.gpx(tmp_path / "walk.gpx"), named=True))[0] == 0
+
+
+def test_a_clock_set_during_an_outing_is_solved_again_only_nearby(monkeypatch):
+    walks = Walks(days=12)
+    noon = np.mean(walks.spans[5]) / DAY
+    tables = walks.pictures("phone", located=True), walks.pictures("camera", ahead=lambda days: 1500 * (days > noon))
+    whole, _ = place(*tables)
+    monkeypatch.setattr("geofill.placing.timeline.clocks.solve._AGAIN", 3)
+    nearby, found = place(*tables)
+    assert found.clocks["ahead_s"].to_list() == pytest.approx([0, 1500], abs=45)
+    assert found.clocks["items"].sum() == len(tables[1])
+    assert nearby["error"].to_list() == pytest.approx(whole["error"].to_list(), abs=30)

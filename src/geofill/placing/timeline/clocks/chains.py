@@ -13,7 +13,7 @@ from geofill.placing.timeline.clocks.companions import Lenders, Role
 from geofill.placing.timeline.clocks.hypotheses import Hypotheses
 from geofill.placing.timeline.clocks.pictures import Pictures
 from geofill.placing.timeline.clocks.planning import LENDS, in_chains, with_trust
-from geofill.placing.timeline.clocks.solve import Solver
+from geofill.placing.timeline.clocks.solve import Solved, Solver
 from geofill.placing.timeline.layout import Layout
 from geofill.runtime.progress import progress
 
@@ -31,7 +31,7 @@ def solve_chains(items: pl.DataFrame, layout: Layout, rules: Rules, pictures: Pi
     if items.is_empty():
         return None
     items = in_bursts(items)
-    bursts, parts = items.filter("first"), list[tuple[pl.DataFrame, Hypotheses]]()
+    bursts, parts = items.filter("first"), list[Solved]()
 
     def solver(lending: pl.DataFrame) -> Solver:
         anchors = Anchors(lending.filter(LENDS), layout.track_points, layout.marks)
@@ -50,7 +50,7 @@ def solve_chains(items: pl.DataFrame, layout: Layout, rules: Rules, pictures: Pi
     return Solution(_shifted(items, episodes, hypotheses), hypotheses, with_all.lenders.anchors)
 
 
-def _solved(bursts: pl.DataFrame, solver: Solver) -> Iterator[tuple[pl.DataFrame, Hypotheses]]:
+def _solved(bursts: pl.DataFrame, solver: Solver) -> Iterator[Solved]:
     if bursts.is_empty() or not len(solver.lenders.anchors.index):
         return
     bursts = in_chains(in_episodes(bursts), solver.lenders.anchors, solver.pictures)
@@ -64,7 +64,7 @@ def _solved(bursts: pl.DataFrame, solver: Solver) -> Iterator[tuple[pl.DataFrame
             advance(len(solved))
 
 
-def _joined(parts: list[tuple[pl.DataFrame, Hypotheses]]) -> tuple[pl.DataFrame, Hypotheses]:
+def _joined(parts: list[Solved]) -> tuple[pl.DataFrame, Hypotheses]:
     """Each `burst` with its `episode`, and the hypotheses, with the episodes numbered through."""
     firsts = np.cumsum([0, *(len(found.main) for _, found in parts)]).tolist()
     tables = ((bursts.select("burst", "episode", "searched"), *found) for bursts, found in parts)

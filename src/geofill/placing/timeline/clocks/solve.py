@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from geofill.core.arrays import evenly_spaced
+from geofill.core.arrays import covered, evenly_spaced
 from geofill.placing.timeline.clocks.bursts import OUTING_GAP_S, Bursts
 from geofill.placing.timeline.clocks.companions import Lenders
 from geofill.placing.timeline.clocks.far_search import far_hours
@@ -20,11 +20,15 @@ from geofill.placing.timeline.clocks.prior import ZONES_S
 from geofill.placing.timeline.clocks.problem import Problem
 from geofill.text.times import HOUR_S
 
+type Solved = tuple[pl.DataFrame, Hypotheses]
+"""Bursts with their `episode`, and the hypotheses of at least those episodes."""
+
 _CONDENSED_AT_ONCE = 4000  # episodes
 _ROUNDS = (60, 500)
 """How many bursts are described in each round, with up to three times as many of their companions'."""
 _FEWEST_FOR_A_DATE = 8  # bursts; fewer cannot prove a wrong date against a companion that also has pictures on theirs
 _JUMP_S = 900
+_AGAIN = 100  # episodes to either side of a jump that are solved again; as many more give them their context
 _IN_DOUBT = (pl.col("together") < 0.95) | (pl.col("doubt_s") > 2 * PICTURE_STEP_S)
 
 
@@ -33,8 +37,8 @@ class Solver:
     lenders: Lenders
     pictures: Pictures
 
-    def known_clocks(self, bursts: pl.DataFrame) -> tuple[pl.DataFrame, Hypotheses]:
-        """Finds only the companions, for any number of chains at once. Returns the bursts with their `episode`."""
+    def known_clocks(self, bursts: pl.DataFrame) -> Solved:
+        """Finds only the companions, for any number of chains at once."""
         problem = Problem.of(bursts, self.lenders)
         found = self._infer(problem, None)
         undecided = pl.col("together").is_between(0.05, 0.95) & (pl.col("gap_s") < HOUR_S / 2)
@@ -42,13 +46,13 @@ class Solver:
             found = self._infer(problem, None)
         return problem.table, found
 
-    def unknown_clocks(self, bursts: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, Hypotheses]]:
+    def unknown_clocks(self, bursts: pl.DataFrame) -> Iterator[Solved]:
         """The same with each chain's error. Most are done after one pass together; the rest go on alone."""
         for spell in bursts.filter("adrift").partition_by("chain"):
             problem = Problem.of(spell, self.lenders)
             far = self._far(problem, problem.bursts)
             problem = self._with_far(spell, far)
-            yield self._refined(problem, self._infer(problem, far), far)
+            yield from self._refined(problem, self._infer(problem, far), far)
         if (near := bursts.filter(~pl.col("adrift")).sort("chain", maintain_order=True)).is_empty():
             return
         problem = Problem.of(near, self.lenders)
@@ -59,9 +63,9 @@ class Solver:
         numbers = set(unfinished)
         for number, episodes in problem.chains():
             if number in numbers:
-                yield self._refined(problem[episodes], found.of_episodes(episodes), frozenset())
+                yield from self._refined(problem[episodes], found.of_episodes(episodes), frozenset())
 
-    def _refined(self, problem: Problem, found: Hypotheses, far: frozenset[int]) -> tuple[pl.DataFrame, Hypotheses]:
+    def _refined(self, problem: Problem, found: Hypotheses, far: frozenset[int]) -> Iterator[Solved]:
         """Describes pictures while a chain is undecided, looks for a wrong date, and finds where its clock was set."""
         bursts, adrift = problem.table, bool(problem.table["adrift"][0])
         for count in _ROUNDS:
@@ -73,11 +77,20 @@ class Solver:
             if described or wider != far:
                 problem, far = (self._with_far(bursts, wider) if wider != far else problem), wider
                 found = self._infer(problem, far)
-        if (jumps := _jumps(problem, found)).any():
-            around = (jumps | jumps.shift(-1)).fill_null(False).gather(problem.table["episode"])
-            problem = self._with_far(bursts.with_columns(alone=around), far, pl.col("alone"))
-            found = self._infer(problem, far)
-        return problem.table.drop("alone", strict=False), found
+        yield from self._around_jumps(problem, found, far)
+
+    def _around_jumps(self, problem: Problem, found: Hypotheses, far: frozenset[int]) -> Iterator[Solved]:
+        """Solves the part of a chain near each jump again, with each burst beside the jump as an episode of its own."""
+        jumps, count = np.flatnonzero(_jumps(problem, found)), len(problem.episodes)
+
+        def within(before: int, after: int) -> pl.Expr:
+            return pl.col("episode").is_in(covered((jumps - before).clip(0), (jumps + after).clip(0, count), count))
+
+        table = problem.table.with_columns(alone=within(1, 1), again=within(_AGAIN, _AGAIN))
+        yield table.filter(~pl.col("again")), found
+        if len(jumps):
+            part = self._with_far(table.filter(within(2 * _AGAIN, 2 * _AGAIN)), far, pl.col("alone"))
+            yield part.table.filter("again"), self._infer(part, far)
 
     def _infer(self, problem: Problem, far: frozenset[int] | None) -> Hypotheses:
         """With `far`, each chain on its own grid of the near hours and those. Without, all clocks are known."""
