@@ -22,7 +22,7 @@ from geofill.placing.sources.movement.trails import Gaps
 from geofill.placing.sources.movement.weighing import weigh
 from geofill.runtime.threads import in_threads
 
-_BLOCK = 4096
+_BLOCK = 2048
 _NEGLIGIBLE = 0.003
 _LEAST_SPREAD_M = 3.0
 _WIDEST_SPREAD_M = 5_000_000.0
