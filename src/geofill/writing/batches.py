@@ -19,14 +19,15 @@ from geofill.reading.media.stamp import file_stamp
 from geofill.runtime.workers import map_batches
 from geofill.storing.journal import Entry
 from geofill.writing import replacing
+from geofill.writing.content import read_ahead
 from geofill.writing.documents import Staged
 from geofill.writing.exclusive import Claim
 from geofill.writing.exiftool import ExifTool
 from geofill.writing.exiftool_formats import FORMATS
 from geofill.writing.requests import Obstacle, Outcome, Result
 
-_FILES, _EXIFTOOL_FILES, _BYTES = 100, 10, 64 << 20  # a batch's copies take room on the disk until it is renamed
-_FEW_BATCHES = 4  # are done sooner than workers start
+_FILES, _EXIFTOOL_FILES, _BYTES = 200, 10, 64 << 20  # a batch's copies take room on the disk until it is renamed
+_FEW_BATCHES = 2  # are done sooner than workers start
 _PARTS = 4  # of a batch, on a thread each: flushing a copy and freeing the file that it replaces mostly wait
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
@@ -160,16 +161,9 @@ def _batched[Task](tasks: Iterable[Task], opens: Callable[[Task], Iterable[str]]
     batch, size = [], 0
     for task in tasks:
         batch.append(task)
-        size += sum(map(_size_of, opens(task)))
+        size += sum(map(read_ahead, opens(task)))
         if len(batch) == most or size > _BYTES:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _size_of(path: str) -> int:
-    try:
-        return os.path.getsize(path)
-    except OSError:
-        return 0

@@ -2,15 +2,32 @@
 
 import mmap
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from geofill.metadata.tiff import Content
 
+_AHEAD_BYTES = 1 << 20
+
 
 def read_bytes(path: str, size: int = -1) -> bytes:
     with open(path, "rb", buffering=0) as file:
         return file.read(size) or b""
+
+
+def read_ahead(path: str) -> int:
+    """Lets the disk fetch the file's start while earlier files are worked on. Returns its size; 0 if it has gone."""
+    try:
+        if sys.platform == "linux":
+            handle = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                os.posix_fadvise(handle, 0, _AHEAD_BYTES, os.POSIX_FADV_WILLNEED)
+            finally:
+                os.close(handle)
+        return os.path.getsize(path)
+    except OSError:
+        return 0
 
 
 @contextmanager
