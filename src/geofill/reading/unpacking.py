@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import mmap
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -43,6 +44,12 @@ class InputFile:
         self.warnings.append(f"{self}: {text}")
 
 
+class MappedFile(mmap.mmap):
+    """A plain file's bytes, which stay in the system's cache instead of being copied."""
+
+    path: Path
+
+
 def inner_suffix(path: PurePath) -> str:
     """`.csv` for `photos.CSV.gz`."""
     return (PurePath(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
@@ -64,12 +71,14 @@ def read_blocks(file: InputFile, limit_gb: float) -> Iterator[bytes]:
     return _blocks(file, size, limit_gb)
 
 
-def read_whole(file: InputFile, limit_gb: float) -> bytes:
+def read_whole(file: InputFile, limit_gb: float) -> bytes | MappedFile:
     blocks = read_blocks(file, limit_gb)
-    if _is_packed(file):
+    if _is_packed(file) or not file.path.stat().st_size:
         return b"".join(blocks)
     with _opened(file) as stream:
-        return stream.read()
+        mapped = MappedFile(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    mapped.path = file.path
+    return mapped
 
 
 def check_size(file: InputFile, packed: int, unpacked: int, limit_gb: float) -> None:

@@ -4,6 +4,7 @@ import gzip
 import io
 import lzma
 import re
+import sys
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,8 @@ from hypothesis import strategies as st
 
 from geofill import InputError
 from geofill.reading.formats import role_of
-from geofill.reading.tables.delimited import Header, split_rows
+from geofill.reading.tables.delimited import split_rows
+from geofill.reading.tables.header import Header
 from geofill.reading.tables.read import read_table
 
 CLEAN = (
@@ -204,3 +206,9 @@ def test_quoted_cells_may_span_the_blocks_that_are_checked():
     for more, titles in (("", []), ('2,5" tall\n3,6" wide\n', ['5" tall', '6" wide'])):
         table = split_rows("a.csv", (text + more).encode(), Header(0, ",", ["id", "title"]))
         assert table.cells["title"].to_list() == [long] * 5 + titles
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_tables_name_may_be_any_bytes(tmp_path):
+    (path := tmp_path / "caf\udce9 [1]*.csv").write_text("id,lat,lon\na,1,2\n")
+    assert read_table(path).select("id", "lat").rows() == [("a", 1)]

@@ -6,10 +6,12 @@ import polars as pl
 
 from geofill.core.errors import InputError
 from geofill.reading.tables import names
-from geofill.reading.tables.delimited import Header, find_header, read_text, split_rows
+from geofill.reading.tables.delimited import split_rows
+from geofill.reading.tables.header import Header, find_header
 from geofill.reading.tables.numbers import check_positions, read_positions
 from geofill.reading.tables.raw import key_of
 from geofill.reading.tables.read import read_ids, read_table
+from geofill.reading.tables.text import read_text
 from geofill.reading.tables.workbooks import WORKBOOK_SUFFIXES
 from geofill.reading.tables.yfcc import yfcc_width
 from geofill.reading.unpacking import InputFile, read_head

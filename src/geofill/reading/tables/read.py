@@ -12,10 +12,11 @@ import polars as pl
 from geofill.core.items import ITEMS
 from geofill.core.paths import path_to_text
 from geofill.reading.tables import names
-from geofill.reading.tables.delimited import MAX_GB, read_delimited
+from geofill.reading.tables.delimited import read_delimited
 from geofill.reading.tables.frames import read_frame, read_parquet
 from geofill.reading.tables.numbers import check_positions, position_columns, read_positions
 from geofill.reading.tables.raw import CellError, RawTable, refuse, refuse_unread, with_fallback
+from geofill.reading.tables.text import MAX_GB
 from geofill.reading.tables.times import read_times, time_column, without_zero_dates
 from geofill.reading.tables.vectors import read_vectors
 from geofill.reading.tables.workbooks import WORKBOOK_SUFFIXES, read_workbook

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from geofill.core.errors import InputError
-from geofill.reading.tables.delimited import find_header, split_rows
+from geofill.reading.tables.delimited import split_rows
+from geofill.reading.tables.header import find_header
 from geofill.reading.tables.raw import RawTable
 from geofill.reading.unpacking import DAMAGE, InputFile, check_size, read_blocks, unreadable
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import PurePath
 
 from geofill.reading.tables import names
-from geofill.reading.tables.delimited import find_header
+from geofill.reading.tables.header import find_header
 from geofill.reading.tables.raw import key_of
 from geofill.reading.tables.workbooks import WORKBOOK_SUFFIXES
 from geofill.reading.tracks.source import ESTIMATE_MARK
