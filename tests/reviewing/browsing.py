@@ -5,7 +5,10 @@ import re
 from playwright.sync_api import expect
 
 
-def visit(page, address):
+def visit(page, address, *, routed=False):
+    """`routed` is for a test that calls `page.route` later: an open page's first route takes hold a moment too late."""
+    if routed:
+        page.route("**/no-such-address", lambda route: route.abort())
     page.goto(address)
     page.wait_for_selector("body.ready")
 

@@ -37,7 +37,7 @@ def test_another_window_stops_only_the_decision_that_conflicts(page, serve, libr
 
 def test_a_decision_that_fails_keeps_its_photo_and_its_message(page, serve, library):
     client = serve(library)
-    visit(page, client.address)
+    visit(page, client.address, routed=True)
     choose(page, "gap0.jpg")
     page.clock.install()
     page.route("**/verdicts", lambda route: route.abort())
@@ -148,7 +148,7 @@ def test_moving_starts_at_the_pin_and_saves_nothing_by_accident(page, serve, lib
 
 
 def test_write_keeps_its_ticks_and_shows_its_result_after_it_was_closed(page, serve, library):
-    visit(page, serve(library).address)
+    visit(page, serve(library).address, routed=True)
     dialog, write = page.get_by_role("dialog"), page.get_by_role("button", name="Write", exact=True)
     page.keyboard.press("w")
     page.get_by_label("Place names").check()

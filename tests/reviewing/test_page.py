@@ -159,7 +159,7 @@ def test_tiles_wait_for_a_click_that_names_their_host(page, serve, library, tile
     assert {headers["Referer"] for _, headers in seen} == {client.origin + "/"}
     assert not any(client.token in f"{path}{headers}" for path, headers in seen)
 
-    visit(page, serve(library).address)
+    visit(page, serve(library).address, routed=True)
     page.wait_for_selector(".leaflet-tile-loaded")
     page.route(f"http://{host}/**", lambda route: route.abort())
     page.keyboard.press("+")
