@@ -6,6 +6,7 @@ import lzma
 import re
 import sys
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -212,3 +213,10 @@ def test_quoted_cells_may_span_the_blocks_that_are_checked():
 def test_a_tables_name_may_be_any_bytes(tmp_path):
     (path := tmp_path / "caf\udce9 [1]*.csv").write_text("id,lat,lon\na,1,2\n")
     assert read_table(path).select("id", "lat").rows() == [("a", 1)]
+
+
+def test_users_that_look_alike_are_mentioned_but_one_name_stored_in_two_ways_is_not(caplog):
+    assert read_table(pl.DataFrame({"user": ["Zo\u00eb", "Zoe\u0308", None]}))["user"].drop_nulls().n_unique() == 1
+    assert not caplog.text
+    read_table(pl.DataFrame({"user": ["ben", "Anna", "anna.", "ben"]}))
+    assert "'Anna' and 'anna.' count as different users" in caplog.text

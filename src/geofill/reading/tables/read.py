@@ -75,11 +75,12 @@ def _texts(table: RawTable) -> list[pl.Series]:
     for name, others in {**names.TEXT, names.RUN_KEY: [names.RUN_KEY]}.items():
         if name != "id" and (values := table.find(others)) is not None:
             text = _as_text(values)
+            spellings = text.unique().drop_nulls() if name == "user" else text
             # A path must keep its exact spelling, as an id does. Elsewhere, é is é however macOS stored it.
-            if name != "path" and not _is_latin(text) and text.str.contains(_DECOMPOSED).any():
+            if name != "path" and not _is_latin(spellings) and spellings.str.contains(_DECOMPOSED).any():
                 text = text.str.normalize("NFC")
             if name == "user":
-                _mention_lookalike_users(table.name, text)
+                _mention_lookalike_users(table.name, spellings)
             found.append(text.alias(name))
     return found
 
@@ -177,7 +178,9 @@ def _keywords(values: pl.Series, meanings: dict[str, str]) -> pl.Series:
 
 
 def _mention_lookalike_users(table: str, users: pl.Series) -> None:
-    spellings = users.unique().drop_nulls().sort()
-    folded = spellings.str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .")
-    if len(twins := folded.filter(folded.is_duplicated())):
-        notices.warning("%s: %r and %r count as different users", table, *spellings.filter(folded == twins[0])[:2])
+    folded = users.str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .")
+    if folded.n_unique() == len(users):
+        return
+    named = pl.DataFrame({"user": users.str.normalize("NFC"), "folded": folded}).unique().sort("folded", "user")
+    if len(twins := named.filter(pl.col("folded").is_duplicated())):
+        notices.warning("%s: %r and %r count as different users", table, *twins["user"][:2])
