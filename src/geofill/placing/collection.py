@@ -32,6 +32,10 @@ class Collection:
     memo: dict[object, Any] = field(default_factory=dict)
     """What sources keep for the length of a run. Copies that hide positions share it, so none may depend on one."""
 
+    @property
+    def has_folders(self) -> bool:
+        return self.items.get_column("folder", default=pl.Series()).count() > 0
+
     @cached_property
     def points(self) -> Floats:
         return points_of(self.items)

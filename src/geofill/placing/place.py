@@ -41,7 +41,7 @@ def place(collection: Collection, settings: Settings, timeline: Timeline | None 
     from geofill.placing.auto import auto
     from geofill.placing.timeline.build import build_timeline
 
-    with loading_ahead(with_names=bool(collection.items.get_column("folder", default=pl.Series()).count())):
+    with loading_ahead(with_names=collection.has_folders):
         timeline = timeline or build_timeline(collection, settings)
         estimates, ranked = auto(collection, timeline, settings)
     return Placement(

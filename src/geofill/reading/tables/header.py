@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from geofill.reading.tables.names import KNOWN, LAT, LON
 from geofill.reading.tables.raw import key_of
-from geofill.reading.tables.text import (
-    tidy,
-)
+from geofill.reading.tables.text import tidy
 
 SEPARATORS = ",\t;| "
 _HEADER_WITHIN_LINES = 100

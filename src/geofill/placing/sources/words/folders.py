@@ -18,7 +18,7 @@ _INNER_WINS = 0.97  # the chance that "Rome/Pompeii" is in Pompeii
 
 
 def propose(query: Query) -> pl.DataFrame:
-    if not query.collection.items.get_column("folder", default=pl.Series()).count():
+    if not query.collection.has_folders:
         return CANDIDATES.to_frame()
     return candidates_for(query.collection, query.wider_than(SHARPEST_M))
 
